@@ -21,6 +21,7 @@ type View struct {
 	maxKeyBytes, maxDirectBytes int
 
 	direct    scheme.Direct
+	pinned    ring.PositionFilter
 	placement *scheme.Placement
 	// bySlot is nil at a free slot, and upBySlot also at a node that is not up.
 	bySlot, upBySlot []*Node
@@ -38,7 +39,7 @@ type held = ring.Held
 func newView(r *ring.Ring, previous *View) *View {
 	v := &View{
 		maxKeyBytes: ring.MaxKeyBytes, maxDirectBytes: -1, placement: r.Placement(), bySlot: make([]*Node, r.Slots()),
-		held: ring.Hold(r), ring: r, superseded: make(chan struct{}),
+		pinned: r.PinnedPositions(), held: ring.Hold(r), ring: r, superseded: make(chan struct{}),
 	}
 	if direct, usable := v.placement.Direct(); usable && r.Handoff() == nil {
 		v.direct, v.maxDirectBytes = direct, ring.MaxKeyBytes
@@ -72,11 +73,14 @@ func newView(r *ring.Ring, previous *View) *View {
 // [ErrShardMoving] for the moment between two of them.
 func (v *View) Lookup(key string) (*Node, error) {
 	if len(key) <= v.maxDirectBytes {
-		if node := v.upBySlot[v.direct.Primary(xxh3.HashString(key))]; node != nil {
+		position := xxh3.HashString(key)
+		if node := v.upBySlot[v.direct.Primary(position)]; node != nil && !v.pinned.MayHave(position) {
 			return node, nil
 		}
 	} else if len(key) <= v.maxKeyBytes && v.ring.AsPlaced() {
-		return v.bySlot[v.placement.Primary(key)], nil
+		if position := v.placement.Position(key); !v.pinned.MayHave(position) {
+			return v.bySlot[v.placement.PrimaryAt(position)], nil
+		}
 	}
 	return v.lookUpAround(key)
 }
@@ -114,7 +118,7 @@ func (v *View) AppendReplicasBytes(dst []*Node, key []byte) ([]*Node, error) {
 // AppendReplicasAt is [View.AppendReplicas] for a position on the circle.
 func (v *View) AppendReplicasAt(dst []*Node, position uint64) ([]*Node, error) {
 	var room scheme.Row
-	if v.errEmpty == nil && v.ring.AsPlaced() {
+	if v.errEmpty == nil && v.ring.AsPlaced() && !v.pinned.MayHave(position) {
 		return v.appendNodes(dst, v.placement.At(position, &room)), nil
 	}
 	slots, err := v.ring.Route(position, &room)

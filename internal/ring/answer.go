@@ -27,6 +27,12 @@ func (r *Ring) Answer(position uint64, standIns bool) (*pb.LookupResponse, error
 	if shard, ok := r.placement.Shard(position); ok {
 		answer.Shard = &shard
 	}
+	answer.Pinned = r.Pinned(position)
+	for _, slot := range r.Readers(position) {
+		if len(slots) > 0 && slot != slots[0] {
+			answer.Readers = append(answer.Readers, r.bySlot[slot].brief)
+		}
+	}
 	if r.AsPlaced() {
 		return answer, nil
 	}

@@ -69,6 +69,11 @@ func (d *Draft) Apply(request *pb.ApplyRingRequest) error {
 	if c.config.DependsOnOrder() {
 		c.reorder(nodes)
 	}
+	if request.GetPins() != nil {
+		if c, err = c.withListedPins(request.GetPins().GetPins()); err != nil {
+			return err
+		}
+	}
 	if len(request.GetTable()) == 0 {
 		return d.accept(c)
 	}

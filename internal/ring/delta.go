@@ -19,7 +19,7 @@ func (r *Ring) DeltaFrom(before *Ring) *pb.Delta {
 	if before == nil || !r.stamp.follows(before.stamp) || !before.sameSettings(r.content) {
 		return nil
 	}
-	was, cells := before.placement.Cells(), r.placement.Cells()
+	was, cells := before.allocated.Cells(), r.allocated.Cells()
 	if len(was) != len(cells) {
 		return nil
 	}
@@ -52,6 +52,12 @@ func (r *Ring) DeltaFrom(before *Ring) *pb.Delta {
 			delta.ShardStates = append(delta.ShardStates, r.handoff.Shard(index).Proto(index))
 		}
 	}
+	if !r.samePins(before.content) {
+		delta.Pins = &pb.Pins{Pins: r.Pins()}
+	}
+	if !r.sameHotKeys(before.content) {
+		delta.HotKeys = &pb.HotKeys{Keys: r.HotKeys()}
+	}
 	if proto.Size(delta) > maxDeltaBytes {
 		return nil
 	}
@@ -65,7 +71,7 @@ func (s Stamp) follows(before Stamp) bool {
 // Apply gives the version that the deltas lead to, and checks its digest. It
 // keeps parts of the deltas. It fails with REASON_UNSUPPORTED or REASON_CORRUPT.
 func (r *Ring) Apply(deltas ...*pb.Delta) (*Ring, error) {
-	in := incoming{name: r.name, stamp: r.stamp, rules: content{config: r.config, policy: r.policy}, bySlot: slices.Clone(r.bySlot), cells: r.placement.Cells()}
+	in := incoming{name: r.name, stamp: r.stamp, rules: content{config: r.config, policy: r.policy, pins: r.pins, hot: r.hot}, bySlot: slices.Clone(r.bySlot), cells: r.allocated.Cells()}
 	if slices.ContainsFunc(deltas, func(d *pb.Delta) bool { return len(d.GetCellGaps()) > 0 }) {
 		in.cells = slices.Clone(in.cells)
 	}
@@ -101,5 +107,6 @@ func (in *incoming) apply(delta *pb.Delta) error {
 		}
 		in.cells[cell] = uint16(slots[i])
 	}
+	in.putLists(delta.GetPins(), delta.GetHotKeys())
 	return cmp.Or(in.put(delta.GetEntries()), in.putShards(delta.GetHandoff(), delta.GetShardStates()))
 }

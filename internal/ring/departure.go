@@ -103,7 +103,7 @@ func (d *Draft) replaceByHandoff(oldID, newID string, address *string) error {
 			heirs[e.placed.Slot] = e
 		}
 	}
-	return d.acceptInherited(c, d.start, heirs, fmt.Sprintf("replace %.64q", oldID))
+	return d.acceptInherited(c.withPinsPassedOn(oldID, newID), d.start, heirs, fmt.Sprintf("replace %.64q", oldID))
 }
 
 func (d *Draft) acceptInherited(c content, placement *scheme.Placement, heirs map[uint16]*entry, verb string) error {
@@ -124,7 +124,7 @@ func (d *Draft) rollbackByHandoff(to *Ring, summary string) error {
 	if to.config.Shards != c.config.Shards || to.config.Hash != c.config.Hash || to.config.HashTag != c.config.HashTag || to.placement.Width() == 0 {
 		return invalid("version %d has no nodes, or other shards than ring %q has now, so handoff cannot take the data there", to.stamp.Version, d.name)
 	}
-	c.config, c.entries = to.config, slices.Clone(c.entries)
+	c.config, c.pins, c.entries = to.config, to.pins, slices.Clone(c.entries)
 	present, wanted := c.indexByID(), map[string]uint16{}
 	var returning []*pb.Node
 	for _, e := range to.entries {
@@ -154,5 +154,5 @@ func (d *Draft) rollbackByHandoff(to *Ring, summary string) error {
 			heirs[slot] = e
 		}
 	}
-	return d.acceptInherited(c, to.placement, heirs, summary)
+	return d.acceptInherited(c, to.allocated, heirs, summary)
 }

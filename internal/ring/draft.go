@@ -37,7 +37,7 @@ type Draft struct {
 func NewDraft(name string, base *Ring) *Draft {
 	d := &Draft{name: name, base: base}
 	if base != nil {
-		d.current, d.start = &base.content, base.placement
+		d.current, d.start = &base.content, base.allocated
 	}
 	return d
 }
@@ -55,12 +55,16 @@ func (d *Draft) Build(stamp Stamp) *Ring {
 		return nil
 	}
 	c := *d.current
-	placement := scheme.Place(c.config, c.placedNodes(), d.start, stamp.Version)
+	place := scheme.Place
+	if c.policy.balanceLoad {
+		place = scheme.PlaceSkewed
+	}
+	allocated := place(c.config, c.placedNodes(), d.start, stamp.Version)
 	var shards *handoff.State
 	if c.policy.handoff {
-		c, shards = d.advance(c, placement, stamp)
+		c, shards = d.advance(c, c.pin(allocated, d.base).placement, stamp)
 	}
-	return newRing(d.name, stamp, c, placement, shards, d.base)
+	return newRing(d.name, stamp, c.withPresentReaders(), allocated, shards, d.base)
 }
 
 // existing gives the content that a change to nodes starts from.
@@ -121,7 +125,15 @@ func (d *Draft) change(next *content, summary string) {
 }
 
 func (c content) equal(other content) bool {
-	return c.sameSettings(other) && slices.EqualFunc(c.entries, other.entries, sameEntry)
+	return c.sameSettings(other) && slices.EqualFunc(c.entries, other.entries, sameEntry) && c.samePins(other) && c.sameHotKeys(other)
+}
+
+func (c content) samePins(other content) bool {
+	return c.pins == other.pins || proto.Equal(c.pins, other.pins)
+}
+
+func (c content) sameHotKeys(other content) bool {
+	return c.hot == other.hot || proto.Equal(c.hot, other.hot)
 }
 
 func sameEntry(a, b *entry) bool { return a.hash == b.hash }

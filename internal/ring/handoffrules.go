@@ -42,7 +42,7 @@ func (d *Draft) checkHandoffChange(next content) error {
 	}
 	had, has := d.base.policy.handoff, next.policy.handoff
 	switch {
-	case had != has && (next.config != d.base.config || !slices.EqualFunc(next.entries, d.base.entries, sameEntry)):
+	case had != has && (next.config != d.base.config || !next.samePins(d.base.content) || !slices.EqualFunc(next.entries, d.base.entries, sameEntry)):
 		return errHandoffAlone
 	case has && !had && !d.base.AllUp():
 		// Its stand-ins have taken writes that its own copies lack.

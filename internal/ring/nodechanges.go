@@ -168,6 +168,9 @@ func (d *Draft) editNode(id, summary string, edit func(content, *pb.Node) error)
 	if node, err = c.normalNode(node, node); err != nil {
 		return err
 	}
+	if node.GetId() != id {
+		c = c.withPinsPassedOn(id, node.GetId())
+	}
 	return d.acceptAs(c.replacing(i, node), summary)
 }
 

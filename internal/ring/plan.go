@@ -116,7 +116,7 @@ func (r *Ring) ids(slots []uint16) []string {
 
 func orEmpty(r *Ring) *Ring {
 	if r == nil {
-		return &Ring{placement: scheme.Place(scheme.Config{}, nil, nil, 0)}
+		return &Ring{pinned: pinned{placement: scheme.Place(scheme.Config{}, nil, nil, 0)}, allocated: new(scheme.Placement)}
 	}
 	return r
 }

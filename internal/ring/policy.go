@@ -23,6 +23,7 @@ const (
 
 // policy holds the settings that do not affect placement. The zero policy is the default.
 type policy struct {
+	loadPolicy
 	failOnDown bool
 	// graceOverDefault is the grace less defaultGrace.
 	graceOverDefault time.Duration
@@ -52,6 +53,10 @@ func (p policy) merge(s *pb.Settings) (policy, error) {
 		}
 		p.graceOverDefault = grace - defaultGrace
 	}
+	var err error
+	if p.loadPolicy, err = p.loadPolicy.merge(s); err != nil {
+		return p, err
+	}
 	return p.mergeHandoff(s)
 }
 
@@ -63,7 +68,7 @@ func (p policy) mergeHandoff(s *pb.Settings) (policy, error) {
 		if s.MaxMoves != nil || s.MovesPaused != nil || s.GetOnLoss() != "" {
 			return p, invalid("max_moves, moves_paused and on_loss need a ring with handoff; turn that on, or leave them out")
 		}
-		return policy{failOnDown: p.failOnDown, graceOverDefault: p.graceOverDefault}, nil
+		return policy{loadPolicy: p.loadPolicy, failOnDown: p.failOnDown, graceOverDefault: p.graceOverDefault}, nil
 	}
 	if s.GetOnDown() == reroute {
 		return p, invalid("with handoff, on_down is always fail: a stand-in would lack the data")
@@ -88,7 +93,7 @@ func (p policy) mergeHandoff(s *pb.Settings) (policy, error) {
 // fill sets p's fields in s. Unless all is set it leaves out the defaults, so that
 // a client which knows nothing of them can follow a ring that does not use them.
 func (p policy) fill(s *pb.Settings, all bool) *pb.Settings {
-	if p.failOnDown {
+	if p.loadPolicy.fill(s, all); p.failOnDown {
 		s.OnDown = fail
 	} else if all {
 		s.OnDown = reroute

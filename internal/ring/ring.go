@@ -20,10 +20,13 @@ import (
 // shared between versions and must not be changed.
 type Ring struct {
 	content
-	name      string
-	stamp     Stamp
-	placement *scheme.Placement
+	name  string
+	stamp Stamp
+	// allocated is the placement that is stored, and that the next change starts from.
+	allocated *scheme.Placement
 	tableHash uint64
+	pinned
+	hotReaders slotsByPosition
 	// handoff is nil unless the policy has it. placement is then only the target.
 	handoff *handoff.State
 	// overallProgress takes a pass over the shards, so it waits until it is needed.
@@ -41,6 +44,9 @@ type content struct {
 	policy policy
 	// entries are by rising rank.
 	entries []*entry
+	// These two are nil, not empty.
+	pins *pb.Pins
+	hot  *pb.HotKeys
 }
 
 // entry is a node in each form that a version needs. Versions share the entries
@@ -94,12 +100,12 @@ func (c content) indexByID() map[string]int {
 }
 
 // newRing computes the digest; the one in stamp is ignored. before may be nil, and only saves work.
-func newRing(name string, stamp Stamp, c content, placement *scheme.Placement, shards *handoff.State, before *Ring) *Ring {
-	r := &Ring{content: c, name: name, stamp: stamp, placement: placement, handoff: shards}
-	if before != nil && before.placement == placement {
+func newRing(name string, stamp Stamp, c content, allocated *scheme.Placement, shards *handoff.State, before *Ring) *Ring {
+	r := &Ring{content: c, name: name, stamp: stamp, allocated: allocated, pinned: c.pin(allocated, before), handoff: shards}
+	if before != nil && before.allocated == allocated {
 		r.tableHash = before.tableHash
 	} else {
-		r.tableHash = hashTable(placement.Cells())
+		r.tableHash = hashTable(allocated.Cells())
 	}
 	if shards != nil {
 		r.overallProgress = sync.OnceValue(func() *pb.Progress { return r.measureProgress("") })
@@ -114,6 +120,7 @@ func newRing(name string, stamp Stamp, c content, placement *scheme.Placement, s
 			r.up++
 		}
 	}
+	r.hotReaders = r.indexHotKeys()
 	r.stamp.Digest = r.digest()
 	return r
 }
@@ -135,8 +142,11 @@ func (c content) sameSettings(other content) bool {
 	return c.config == other.config && c.policy == other.policy
 }
 
-// Placement maps keys to slots.
+// Placement maps keys to slots. It has the pins of shards, but not those of positions.
 func (r *Ring) Placement() *scheme.Placement { return r.placement }
+
+// Allocated is the placement without any pins.
+func (r *Ring) Allocated() *scheme.Placement { return r.allocated }
 
 // Len is the number of nodes.
 func (r *Ring) Len() int { return len(r.entries) }
@@ -177,6 +187,7 @@ func (r *Ring) Summary() *pb.Ring {
 		Name: r.name, StoreId: r.stamp.StoreID, Epoch: r.stamp.Epoch, Version: r.stamp.Version, Digest: r.stamp.Digest,
 		Settings: r.Settings(), NodeCount: uint32(r.Len()),
 		Imbalance: r.placement.Imbalance(), Warnings: r.Warnings(), Progress: r.Progress(""),
+		PinCount: uint32(len(r.Pins())), HotKeyCount: uint32(len(r.HotKeys())),
 	}
 	for _, node := range r.Nodes() {
 		if isDrained(node) {
@@ -195,10 +206,10 @@ func (r *Ring) Summary() *pb.Ring {
 	return summary
 }
 
-// Describe is Summary with each node and its share.
+// Describe is Summary with the pins, and each node and its share.
 func (r *Ring) Describe() *pb.Ring {
 	description := r.Summary()
-	description.Nodes = slices.Grow(description.Nodes, r.Len())
+	description.Pins, description.Nodes = r.Pins(), slices.Grow(description.Nodes, r.Len())
 	for slot, node := range r.Nodes() {
 		node = proto.CloneOf(node)
 		node.Share = new(r.placement.Share(slot))
@@ -208,8 +219,8 @@ func (r *Ring) Describe() *pb.Ring {
 }
 
 func (r *Ring) placementWarnings() []string {
-	warnings := r.placement.Warnings()
-	if excess := r.placement.Excess(); excess > 0 {
+	warnings := append(r.placement.Warnings(), r.pinWarnings()...)
+	if excess := r.allocated.Excess(); excess > 0 && !r.policy.balanceLoad {
 		warnings = append(warnings, fmt.Sprintf(
 			`the shard table is uneven: the next change of a weight, a label or the set of nodes, or "ring update --rebalance", will move about %.3g%% of the data to even it out`, 100*excess))
 	}

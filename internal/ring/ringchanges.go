@@ -75,9 +75,15 @@ func (c content) withSettings(settings *pb.Settings) (content, error) {
 			return c, invalid("%w", err)
 		}
 	}
+	was := c.config
 	c.config = config
-	c.policy, err = c.policy.merge(settings)
-	return c, err
+	if c.policy, err = c.policy.merge(settings); err != nil {
+		return c, err
+	}
+	if !c.policy.hotKeys {
+		c.hot = nil
+	}
+	return c.withPinsAfter(was)
 }
 
 // Convert turns a point ring into shards; see ConvertRingRequest.
@@ -103,7 +109,9 @@ func (d *Draft) Convert(settings *pb.Settings, force bool) error {
 		kept.Shards = d.start.ShardsToConvert(cmp.Or(int(settings.GetReplicas()), kept.Replicas))
 	}
 	// Checking the settings as those of a ring with nodes keeps the hash as it is.
-	c, err := content{config: kept, policy: d.current.policy, entries: slices.Clone(d.current.entries)}.withSettings(settings)
+	c := *d.current
+	c.config, c.entries = kept, slices.Clone(c.entries)
+	c, err := c.withSettings(settings)
 	if err != nil {
 		return err
 	}

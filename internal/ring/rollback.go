@@ -9,8 +9,8 @@ import (
 	pb "github.com/ringward/ringward/api/ringward/v1"
 )
 
-// Rollback brings back an earlier version's settings, nodes and placement. Whether
-// the ring has handoff stays as it is.
+// Rollback brings back an earlier version's settings, nodes, pins and placement. Whether
+// the ring has handoff stays as it is. Hot keys are withdrawn until the leader's next round.
 func (d *Draft) Rollback(to *Ring, force bool) error {
 	if d.current == nil {
 		return NotFound(d.name)
@@ -22,7 +22,7 @@ func (d *Draft) Rollback(to *Ring, force bool) error {
 	if before.policy.handoff {
 		return d.rollbackByHandoff(to, summary)
 	}
-	c := to.content
+	c := to.withHotKeys(nil)
 	if c.policy.handoff {
 		c.policy = before.policy
 	}
@@ -34,7 +34,7 @@ func (d *Draft) Rollback(to *Ring, force bool) error {
 	for i, e := range c.entries {
 		c.entries[i] = e.withNode(before.revived(e, present))
 	}
-	err := d.acceptPlaced(c, to.placement, summary)
+	err := d.acceptPlaced(c, to.allocated, summary)
 	if err == nil {
 		d.noteEvictions(before)
 	}

@@ -11,7 +11,7 @@ import (
 // AllUp tells whether lookups pass over no node.
 func (r *Ring) AllUp() bool { return r.up == r.Len() }
 
-// AsPlaced tells whether lookups can take the placement as it is.
+// AsPlaced tells whether lookups can take Owners as they are.
 func (r *Ring) AsPlaced() bool { return r.AllUp() && r.handoff == nil }
 
 // Routable tells whether lookups may name the node in a slot.
@@ -22,7 +22,7 @@ func (r *Ring) Routable(slot uint16) bool { return r.live[slot] }
 // those that should but are down. The ring must not be empty.
 func (r *Ring) Owners(position uint64, room *scheme.Row) []uint16 {
 	if r.handoff == nil {
-		return r.placement.At(position, room)
+		return r.placedAt(position, room)
 	}
 	owners := room[:0]
 	for _, c := range r.shardAt(position).Copies {
@@ -96,7 +96,7 @@ func (r *Ring) noNodeFor(position uint64) error {
 		return r.noPrimaryFor(position)
 	}
 	var room scheme.Row
-	owner, state, why := r.Node(r.placement.At(position, &room)[0]), "down", "no node is up"
+	owner, state, why := r.Node(r.placedAt(position, &room)[0]), "down", "no node is up"
 	if isDrained(owner) {
 		state = "drained"
 	}

@@ -31,9 +31,15 @@ func (r *Ring) Snapshot() []*pb.Snapshot {
 		part := partFor(proto.Size(e.wire))
 		part.Entries = append(part.Entries, e.wire)
 	}
-	for cells := range slices.Chunk(r.placement.Cells(), partBytes/2) {
+	for cells := range slices.Chunk(r.allocated.Cells(), partBytes/2) {
 		part := partFor(2 * len(cells))
 		part.Table = append(part.Table, appendCells(nil, cells))
+	}
+	if r.pins != nil {
+		partFor(proto.Size(r.pins)).Pins = r.pins
+	}
+	if r.hot != nil {
+		partFor(proto.Size(r.hot)).HotKeys = r.hot
 	}
 	if r.handoff != nil {
 		parts[0].Handoff = r.handoff.Header()
@@ -87,6 +93,7 @@ func FromSnapshot(parts []*pb.Snapshot, deltas ...*pb.Delta) (*Ring, error) {
 		in.handoff = handoff.New(in.rules.config.Shards).Edit()
 	}
 	for _, part := range parts {
+		in.putLists(part.GetPins(), part.GetHotKeys())
 		if err := in.putShards(part.GetHandoff(), part.GetShardStates()); err != nil {
 			return nil, err
 		}
@@ -103,12 +110,22 @@ func FromSnapshot(parts []*pb.Snapshot, deltas ...*pb.Delta) (*Ring, error) {
 type incoming struct {
 	name  string
 	stamp Stamp
-	// rules has the settings, and no entries.
+	// rules has all but the entries.
 	rules  content
 	bySlot []*entry
 	cells  []uint16
 	// handoff is nil on a ring without it.
 	handoff *handoff.Editor
+}
+
+// putLists replaces the lists that are not nil.
+func (in *incoming) putLists(pins *pb.Pins, hot *pb.HotKeys) {
+	if pins != nil {
+		in.rules = in.rules.withPins(pins.GetPins())
+	}
+	if hot != nil {
+		in.rules = in.rules.withHotKeys(hot.GetKeys())
+	}
 }
 
 func (in *incoming) putShards(header *pb.HandoffState, shards []*pb.ShardState) error {
@@ -145,12 +162,16 @@ func (in *incoming) finish(deltas []*pb.Delta, before *Ring) (*Ring, error) {
 			return nil, err
 		}
 	}
-	c := content{config: in.rules.config, policy: in.rules.policy, entries: slices.DeleteFunc(in.bySlot, func(e *entry) bool { return e == nil })}
+	c := in.rules
+	c.entries = slices.DeleteFunc(in.bySlot, func(e *entry) bool { return e == nil })
 	slices.SortFunc(c.entries, func(a, b *entry) int { return cmp.Compare(a.wire.GetRank(), b.wire.GetRank()) })
 	err := c.check()
+	if ReasonOf(err) == pb.Reason_REASON_UNSUPPORTED {
+		return nil, err
+	}
 	var placement, previous *scheme.Placement
 	if before != nil {
-		previous = before.placement
+		previous = before.allocated
 	}
 	if err == nil {
 		placement, err = scheme.Load(c.config, c.placedNodes(), in.cells, previous)

@@ -54,13 +54,17 @@ func (r *Ring) digest() string {
 	for _, e := range r.entries {
 		entries += e.hash
 	}
-	words := make([]byte, 0, 5*8)
+	words := make([]byte, 0, 7*8)
 	for _, word := range [...]uint64{hashMessage(r.settings(false)), entries, r.tableHash} {
 		words = binary.LittleEndian.AppendUint64(words, word)
 	}
 	if r.handoff != nil {
 		words = binary.LittleEndian.AppendUint64(words, hashMessage(r.handoff.Header()))
 		words = binary.LittleEndian.AppendUint64(words, r.handoff.Hash())
+	}
+	if r.pins != nil || r.hot != nil {
+		words = binary.LittleEndian.AppendUint64(words, hashMessage(r.pins))
+		words = binary.LittleEndian.AppendUint64(words, hashMessage(r.hot))
 	}
 	return fmt.Sprintf("%016x", xxh3.Hash(words))
 }

@@ -58,6 +58,9 @@ func summarize(before *content, after content) string {
 	if reordered {
 		clauses = append(clauses, "reorder nodes")
 	}
+	if !before.samePins(after) {
+		clauses = append(clauses, fmt.Sprintf("set pins (now: %d)", len(after.pins.GetPins())))
+	}
 	return joinClauses(clauses)
 }
 

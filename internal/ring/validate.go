@@ -137,7 +137,7 @@ func (c content) check() error {
 	if err := checkNodeCount(len(c.entries)); err != nil {
 		return err
 	}
-	if err := c.checkHandoff(); err != nil {
+	if err := cmp.Or(c.checkHandoff(), c.checkLoadPolicy(), c.checkPins(), c.checkHotKeys()); err != nil {
 		return err
 	}
 	err := scheme.Check(c.config, c.placedNodes())

@@ -194,7 +194,9 @@ type LookupRequest struct {
 	Kind isLookupRequest_Kind `protobuf_oneof:"kind"`
 	Read *ReadOptions         `protobuf:"bytes,5,opt,name=read,proto3" json:"read,omitempty"`
 	// Fill LookupResponse.stand_ins. The call then succeeds even if `nodes` is empty.
-	StandIns      bool `protobuf:"varint,6,opt,name=stand_ins,json=standIns,proto3" json:"stand_ins,omitempty"`
+	StandIns bool `protobuf:"varint,6,opt,name=stand_ins,json=standIns,proto3" json:"stand_ins,omitempty"`
+	// Answer from inside this subset. Shards, pins, hot keys and stand-ins then do not apply.
+	ShuffleShard  *ShuffleShard `protobuf:"bytes,7,opt,name=shuffle_shard,json=shuffleShard,proto3" json:"shuffle_shard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -284,6 +286,13 @@ func (x *LookupRequest) GetStandIns() bool {
 	return false
 }
 
+func (x *LookupRequest) GetShuffleShard() *ShuffleShard {
+	if x != nil {
+		return x.ShuffleShard
+	}
+	return nil
+}
+
 type isLookupRequest_Kind interface {
 	isLookupRequest_Kind()
 }
@@ -306,6 +315,184 @@ func (*LookupRequest_BinaryKey) isLookupRequest_Kind() {}
 
 func (*LookupRequest_Position) isLookupRequest_Kind() {}
 
+// ShuffleShard names a stable subset of a ring's nodes, spread evenly over its zones.
+// A ring with handoff has none.
+type ShuffleShard struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 1 byte to 64 KiB.
+	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// At least 1. A ring with fewer nodes gives them all.
+	Size          uint32 `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShuffleShard) Reset() {
+	*x = ShuffleShard{}
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShuffleShard) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShuffleShard) ProtoMessage() {}
+
+func (x *ShuffleShard) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShuffleShard.ProtoReflect.Descriptor instead.
+func (*ShuffleShard) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ShuffleShard) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ShuffleShard) GetSize() uint32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+type GetShuffleShardRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Ring          string                 `protobuf:"bytes,1,opt,name=ring,proto3" json:"ring,omitempty"`
+	ShuffleShard  *ShuffleShard          `protobuf:"bytes,2,opt,name=shuffle_shard,json=shuffleShard,proto3" json:"shuffle_shard,omitempty"`
+	Read          *ReadOptions           `protobuf:"bytes,3,opt,name=read,proto3" json:"read,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetShuffleShardRequest) Reset() {
+	*x = GetShuffleShardRequest{}
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetShuffleShardRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetShuffleShardRequest) ProtoMessage() {}
+
+func (x *GetShuffleShardRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetShuffleShardRequest.ProtoReflect.Descriptor instead.
+func (*GetShuffleShardRequest) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *GetShuffleShardRequest) GetRing() string {
+	if x != nil {
+		return x.Ring
+	}
+	return ""
+}
+
+func (x *GetShuffleShardRequest) GetShuffleShard() *ShuffleShard {
+	if x != nil {
+		return x.ShuffleShard
+	}
+	return nil
+}
+
+func (x *GetShuffleShardRequest) GetRead() *ReadOptions {
+	if x != nil {
+		return x.Read
+	}
+	return nil
+}
+
+type GetShuffleShardResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whatever their state.
+	Nodes   []*Node `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	Version uint64  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	// As in LookupResponse.
+	Stale         bool `protobuf:"varint,3,opt,name=stale,proto3" json:"stale,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetShuffleShardResponse) Reset() {
+	*x = GetShuffleShardResponse{}
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetShuffleShardResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetShuffleShardResponse) ProtoMessage() {}
+
+func (x *GetShuffleShardResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetShuffleShardResponse.ProtoReflect.Descriptor instead.
+func (*GetShuffleShardResponse) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *GetShuffleShardResponse) GetNodes() []*Node {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *GetShuffleShardResponse) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *GetShuffleShardResponse) GetStale() bool {
+	if x != nil {
+		return x.Stale
+	}
+	return false
+}
+
 type LookupResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Where the key's calls go: those of its replicas that are up, primary first. With
@@ -323,14 +510,18 @@ type LookupResponse struct {
 	StandIns []*StandIn `protobuf:"bytes,7,rep,name=stand_ins,json=standIns,proto3" json:"stand_ins,omitempty"`
 	// With handoff: the fencing token of the first node, if it is the primary. It always
 	// is unless stand_ins was asked for.
-	Token         uint64 `protobuf:"varint,8,opt,name=token,proto3" json:"token,omitempty"`
+	Token uint64 `protobuf:"varint,8,opt,name=token,proto3" json:"token,omitempty"`
+	// A pin of the key or of its shard is in effect.
+	Pinned bool `protobuf:"varint,9,opt,name=pinned,proto3" json:"pinned,omitempty"`
+	// For a hot key: the nodes beside the first that may answer its reads; see HotKey.
+	Readers       []*Node `protobuf:"bytes,10,rep,name=readers,proto3" json:"readers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LookupResponse) Reset() {
 	*x = LookupResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[3]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -342,7 +533,7 @@ func (x *LookupResponse) String() string {
 func (*LookupResponse) ProtoMessage() {}
 
 func (x *LookupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[3]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -355,7 +546,7 @@ func (x *LookupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupResponse.ProtoReflect.Descriptor instead.
 func (*LookupResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{3}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *LookupResponse) GetNodes() []*Node {
@@ -414,6 +605,20 @@ func (x *LookupResponse) GetToken() uint64 {
 	return 0
 }
 
+func (x *LookupResponse) GetPinned() bool {
+	if x != nil {
+		return x.Pinned
+	}
+	return false
+}
+
+func (x *LookupResponse) GetReaders() []*Node {
+	if x != nil {
+		return x.Readers
+	}
+	return nil
+}
+
 // StandIn is a node that is up, in the place of a replica that is not.
 type StandIn struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -425,7 +630,7 @@ type StandIn struct {
 
 func (x *StandIn) Reset() {
 	*x = StandIn{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[4]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -437,7 +642,7 @@ func (x *StandIn) String() string {
 func (*StandIn) ProtoMessage() {}
 
 func (x *StandIn) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[4]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -450,7 +655,7 @@ func (x *StandIn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StandIn.ProtoReflect.Descriptor instead.
 func (*StandIn) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{4}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *StandIn) GetNode() *Node {
@@ -474,15 +679,17 @@ type LookupBatchRequest struct {
 	Keys  []*Key                 `protobuf:"bytes,2,rep,name=keys,proto3" json:"keys,omitempty"`
 	// Keys as in Key.key, which cost far less to encode this way. They are answered
 	// after `keys`.
-	TextKeys      []string     `protobuf:"bytes,3,rep,name=text_keys,json=textKeys,proto3" json:"text_keys,omitempty"`
-	Read          *ReadOptions `protobuf:"bytes,4,opt,name=read,proto3" json:"read,omitempty"`
+	TextKeys []string     `protobuf:"bytes,3,rep,name=text_keys,json=textKeys,proto3" json:"text_keys,omitempty"`
+	Read     *ReadOptions `protobuf:"bytes,4,opt,name=read,proto3" json:"read,omitempty"`
+	// As in LookupRequest.
+	ShuffleShard  *ShuffleShard `protobuf:"bytes,5,opt,name=shuffle_shard,json=shuffleShard,proto3" json:"shuffle_shard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LookupBatchRequest) Reset() {
 	*x = LookupBatchRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[5]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -494,7 +701,7 @@ func (x *LookupBatchRequest) String() string {
 func (*LookupBatchRequest) ProtoMessage() {}
 
 func (x *LookupBatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[5]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -507,7 +714,7 @@ func (x *LookupBatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupBatchRequest.ProtoReflect.Descriptor instead.
 func (*LookupBatchRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{5}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *LookupBatchRequest) GetRing() string {
@@ -538,6 +745,13 @@ func (x *LookupBatchRequest) GetRead() *ReadOptions {
 	return nil
 }
 
+func (x *LookupBatchRequest) GetShuffleShard() *ShuffleShard {
+	if x != nil {
+		return x.ShuffleShard
+	}
+	return nil
+}
+
 // LookupBatchResponse answers in columns, in the order of the keys.
 type LookupBatchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -563,7 +777,7 @@ type LookupBatchResponse struct {
 
 func (x *LookupBatchResponse) Reset() {
 	*x = LookupBatchResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[6]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -575,7 +789,7 @@ func (x *LookupBatchResponse) String() string {
 func (*LookupBatchResponse) ProtoMessage() {}
 
 func (x *LookupBatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[6]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -588,7 +802,7 @@ func (x *LookupBatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupBatchResponse.ProtoReflect.Descriptor instead.
 func (*LookupBatchResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{6}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *LookupBatchResponse) GetNodeIds() []string {
@@ -665,7 +879,7 @@ type AddNodeRequest struct {
 
 func (x *AddNodeRequest) Reset() {
 	*x = AddNodeRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[7]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +891,7 @@ func (x *AddNodeRequest) String() string {
 func (*AddNodeRequest) ProtoMessage() {}
 
 func (x *AddNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[7]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +904,7 @@ func (x *AddNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddNodeRequest.ProtoReflect.Descriptor instead.
 func (*AddNodeRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{7}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *AddNodeRequest) GetRing() string {
@@ -723,7 +937,7 @@ type AddNodeResponse struct {
 
 func (x *AddNodeResponse) Reset() {
 	*x = AddNodeResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[8]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -735,7 +949,7 @@ func (x *AddNodeResponse) String() string {
 func (*AddNodeResponse) ProtoMessage() {}
 
 func (x *AddNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[8]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -748,7 +962,7 @@ func (x *AddNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddNodeResponse.ProtoReflect.Descriptor instead.
 func (*AddNodeResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{8}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AddNodeResponse) GetResult() *ChangeResult {
@@ -769,7 +983,7 @@ type RemoveNodeRequest struct {
 
 func (x *RemoveNodeRequest) Reset() {
 	*x = RemoveNodeRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[9]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -781,7 +995,7 @@ func (x *RemoveNodeRequest) String() string {
 func (*RemoveNodeRequest) ProtoMessage() {}
 
 func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[9]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -794,7 +1008,7 @@ func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*RemoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{9}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *RemoveNodeRequest) GetRing() string {
@@ -827,7 +1041,7 @@ type RemoveNodeResponse struct {
 
 func (x *RemoveNodeResponse) Reset() {
 	*x = RemoveNodeResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[10]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -839,7 +1053,7 @@ func (x *RemoveNodeResponse) String() string {
 func (*RemoveNodeResponse) ProtoMessage() {}
 
 func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[10]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -852,7 +1066,7 @@ func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeResponse.ProtoReflect.Descriptor instead.
 func (*RemoveNodeResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{10}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *RemoveNodeResponse) GetResult() *ChangeResult {
@@ -885,7 +1099,7 @@ type UpdateNodeRequest struct {
 
 func (x *UpdateNodeRequest) Reset() {
 	*x = UpdateNodeRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[11]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -897,7 +1111,7 @@ func (x *UpdateNodeRequest) String() string {
 func (*UpdateNodeRequest) ProtoMessage() {}
 
 func (x *UpdateNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[11]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -910,7 +1124,7 @@ func (x *UpdateNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateNodeRequest.ProtoReflect.Descriptor instead.
 func (*UpdateNodeRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{11}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *UpdateNodeRequest) GetRing() string {
@@ -1007,7 +1221,7 @@ type Tokens struct {
 
 func (x *Tokens) Reset() {
 	*x = Tokens{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[12]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1019,7 +1233,7 @@ func (x *Tokens) String() string {
 func (*Tokens) ProtoMessage() {}
 
 func (x *Tokens) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[12]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1032,7 +1246,7 @@ func (x *Tokens) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tokens.ProtoReflect.Descriptor instead.
 func (*Tokens) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{12}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Tokens) GetTokens() []uint64 {
@@ -1051,7 +1265,7 @@ type UpdateNodeResponse struct {
 
 func (x *UpdateNodeResponse) Reset() {
 	*x = UpdateNodeResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[13]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1063,7 +1277,7 @@ func (x *UpdateNodeResponse) String() string {
 func (*UpdateNodeResponse) ProtoMessage() {}
 
 func (x *UpdateNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[13]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1076,7 +1290,7 @@ func (x *UpdateNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateNodeResponse.ProtoReflect.Descriptor instead.
 func (*UpdateNodeResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{13}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *UpdateNodeResponse) GetResult() *ChangeResult {
@@ -1102,7 +1316,7 @@ type ReplaceNodeRequest struct {
 
 func (x *ReplaceNodeRequest) Reset() {
 	*x = ReplaceNodeRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[14]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1114,7 +1328,7 @@ func (x *ReplaceNodeRequest) String() string {
 func (*ReplaceNodeRequest) ProtoMessage() {}
 
 func (x *ReplaceNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[14]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1127,7 +1341,7 @@ func (x *ReplaceNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplaceNodeRequest.ProtoReflect.Descriptor instead.
 func (*ReplaceNodeRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{14}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReplaceNodeRequest) GetRing() string {
@@ -1174,7 +1388,7 @@ type ReplaceNodeResponse struct {
 
 func (x *ReplaceNodeResponse) Reset() {
 	*x = ReplaceNodeResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[15]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1186,7 +1400,7 @@ func (x *ReplaceNodeResponse) String() string {
 func (*ReplaceNodeResponse) ProtoMessage() {}
 
 func (x *ReplaceNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[15]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1199,7 +1413,7 @@ func (x *ReplaceNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplaceNodeResponse.ProtoReflect.Descriptor instead.
 func (*ReplaceNodeResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{15}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ReplaceNodeResponse) GetResult() *ChangeResult {
@@ -1225,14 +1439,16 @@ type ApplyRingRequest struct {
 	// For "balanced", optional: the exact shard table, laid out as Snapshot.table is,
 	// but as indexes into `nodes`, which must then be all of the ring's nodes. It is
 	// kept as given, however uneven, until the nodes or the settings next change.
-	Table         []uint32 `protobuf:"varint,6,rep,packed,name=table,proto3" json:"table,omitempty"`
+	Table []uint32 `protobuf:"varint,6,rep,packed,name=table,proto3" json:"table,omitempty"`
+	// If present, even empty, it replaces the ring's pins. One with a key needs no target.
+	Pins          *Pins `protobuf:"bytes,7,opt,name=pins,proto3" json:"pins,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ApplyRingRequest) Reset() {
 	*x = ApplyRingRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[16]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1244,7 +1460,7 @@ func (x *ApplyRingRequest) String() string {
 func (*ApplyRingRequest) ProtoMessage() {}
 
 func (x *ApplyRingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[16]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1257,7 +1473,7 @@ func (x *ApplyRingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyRingRequest.ProtoReflect.Descriptor instead.
 func (*ApplyRingRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{16}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ApplyRingRequest) GetRing() string {
@@ -1302,6 +1518,13 @@ func (x *ApplyRingRequest) GetTable() []uint32 {
 	return nil
 }
 
+func (x *ApplyRingRequest) GetPins() *Pins {
+	if x != nil {
+		return x.Pins
+	}
+	return nil
+}
+
 type ApplyRingResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Result        *ChangeResult          `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
@@ -1311,7 +1534,7 @@ type ApplyRingResponse struct {
 
 func (x *ApplyRingResponse) Reset() {
 	*x = ApplyRingResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[17]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1323,7 +1546,7 @@ func (x *ApplyRingResponse) String() string {
 func (*ApplyRingResponse) ProtoMessage() {}
 
 func (x *ApplyRingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[17]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1336,10 +1559,343 @@ func (x *ApplyRingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyRingResponse.ProtoReflect.Descriptor instead.
 func (*ApplyRingResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{17}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ApplyRingResponse) GetResult() *ChangeResult {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+// PinTarget is what a pin is for.
+type PinTarget struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*PinTarget_Key
+	//	*PinTarget_BinaryKey
+	//	*PinTarget_Position
+	//	*PinTarget_Shard
+	Kind          isPinTarget_Kind `protobuf_oneof:"kind"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PinTarget) Reset() {
+	*x = PinTarget{}
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PinTarget) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PinTarget) ProtoMessage() {}
+
+func (x *PinTarget) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PinTarget.ProtoReflect.Descriptor instead.
+func (*PinTarget) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *PinTarget) GetKind() isPinTarget_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *PinTarget) GetKey() string {
+	if x != nil {
+		if x, ok := x.Kind.(*PinTarget_Key); ok {
+			return x.Key
+		}
+	}
+	return ""
+}
+
+func (x *PinTarget) GetBinaryKey() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*PinTarget_BinaryKey); ok {
+			return x.BinaryKey
+		}
+	}
+	return nil
+}
+
+func (x *PinTarget) GetPosition() uint64 {
+	if x != nil {
+		if x, ok := x.Kind.(*PinTarget_Position); ok {
+			return x.Position
+		}
+	}
+	return 0
+}
+
+func (x *PinTarget) GetShard() uint32 {
+	if x != nil {
+		if x, ok := x.Kind.(*PinTarget_Shard); ok {
+			return x.Shard
+		}
+	}
+	return 0
+}
+
+type isPinTarget_Kind interface {
+	isPinTarget_Kind()
+}
+
+type PinTarget_Key struct {
+	// These three are as in Key. Keys that share a hash tag share a position, and so a pin.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3,oneof"`
+}
+
+type PinTarget_BinaryKey struct {
+	BinaryKey []byte `protobuf:"bytes,2,opt,name=binary_key,json=binaryKey,proto3,oneof"`
+}
+
+type PinTarget_Position struct {
+	Position uint64 `protobuf:"varint,3,opt,name=position,proto3,oneof"`
+}
+
+type PinTarget_Shard struct {
+	Shard uint32 `protobuf:"varint,4,opt,name=shard,proto3,oneof"`
+}
+
+func (*PinTarget_Key) isPinTarget_Kind() {}
+
+func (*PinTarget_BinaryKey) isPinTarget_Kind() {}
+
+func (*PinTarget_Position) isPinTarget_Kind() {}
+
+func (*PinTarget_Shard) isPinTarget_Kind() {}
+
+type AddPinRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Ring   string                 `protobuf:"bytes,1,opt,name=ring,proto3" json:"ring,omitempty"`
+	Target *PinTarget             `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
+	// Primary first.
+	NodeIds       []string       `protobuf:"bytes,3,rep,name=node_ids,json=nodeIds,proto3" json:"node_ids,omitempty"`
+	Options       *ChangeOptions `protobuf:"bytes,4,opt,name=options,proto3" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddPinRequest) Reset() {
+	*x = AddPinRequest{}
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddPinRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddPinRequest) ProtoMessage() {}
+
+func (x *AddPinRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddPinRequest.ProtoReflect.Descriptor instead.
+func (*AddPinRequest) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *AddPinRequest) GetRing() string {
+	if x != nil {
+		return x.Ring
+	}
+	return ""
+}
+
+func (x *AddPinRequest) GetTarget() *PinTarget {
+	if x != nil {
+		return x.Target
+	}
+	return nil
+}
+
+func (x *AddPinRequest) GetNodeIds() []string {
+	if x != nil {
+		return x.NodeIds
+	}
+	return nil
+}
+
+func (x *AddPinRequest) GetOptions() *ChangeOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+type AddPinResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Result        *ChangeResult          `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddPinResponse) Reset() {
+	*x = AddPinResponse{}
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddPinResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddPinResponse) ProtoMessage() {}
+
+func (x *AddPinResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddPinResponse.ProtoReflect.Descriptor instead.
+func (*AddPinResponse) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *AddPinResponse) GetResult() *ChangeResult {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+type RemovePinRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Ring          string                 `protobuf:"bytes,1,opt,name=ring,proto3" json:"ring,omitempty"`
+	Target        *PinTarget             `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
+	Options       *ChangeOptions         `protobuf:"bytes,3,opt,name=options,proto3" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemovePinRequest) Reset() {
+	*x = RemovePinRequest{}
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemovePinRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemovePinRequest) ProtoMessage() {}
+
+func (x *RemovePinRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemovePinRequest.ProtoReflect.Descriptor instead.
+func (*RemovePinRequest) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *RemovePinRequest) GetRing() string {
+	if x != nil {
+		return x.Ring
+	}
+	return ""
+}
+
+func (x *RemovePinRequest) GetTarget() *PinTarget {
+	if x != nil {
+		return x.Target
+	}
+	return nil
+}
+
+func (x *RemovePinRequest) GetOptions() *ChangeOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+type RemovePinResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Result        *ChangeResult          `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemovePinResponse) Reset() {
+	*x = RemovePinResponse{}
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemovePinResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemovePinResponse) ProtoMessage() {}
+
+func (x *RemovePinResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemovePinResponse.ProtoReflect.Descriptor instead.
+func (*RemovePinResponse) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *RemovePinResponse) GetResult() *ChangeResult {
 	if x != nil {
 		return x.Result
 	}
@@ -1357,7 +1913,7 @@ type CreateRingRequest struct {
 
 func (x *CreateRingRequest) Reset() {
 	*x = CreateRingRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[18]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1369,7 +1925,7 @@ func (x *CreateRingRequest) String() string {
 func (*CreateRingRequest) ProtoMessage() {}
 
 func (x *CreateRingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[18]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1382,7 +1938,7 @@ func (x *CreateRingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateRingRequest.ProtoReflect.Descriptor instead.
 func (*CreateRingRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{18}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *CreateRingRequest) GetRing() string {
@@ -1415,7 +1971,7 @@ type CreateRingResponse struct {
 
 func (x *CreateRingResponse) Reset() {
 	*x = CreateRingResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[19]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1427,7 +1983,7 @@ func (x *CreateRingResponse) String() string {
 func (*CreateRingResponse) ProtoMessage() {}
 
 func (x *CreateRingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[19]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1440,7 +1996,7 @@ func (x *CreateRingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateRingResponse.ProtoReflect.Descriptor instead.
 func (*CreateRingResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{19}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *CreateRingResponse) GetResult() *ChangeResult {
@@ -1460,7 +2016,7 @@ type GetRingRequest struct {
 
 func (x *GetRingRequest) Reset() {
 	*x = GetRingRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[20]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1472,7 +2028,7 @@ func (x *GetRingRequest) String() string {
 func (*GetRingRequest) ProtoMessage() {}
 
 func (x *GetRingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[20]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1485,7 +2041,7 @@ func (x *GetRingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRingRequest.ProtoReflect.Descriptor instead.
 func (*GetRingRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{20}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GetRingRequest) GetRing() string {
@@ -1513,7 +2069,7 @@ type GetRingResponse struct {
 
 func (x *GetRingResponse) Reset() {
 	*x = GetRingResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[21]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1525,7 +2081,7 @@ func (x *GetRingResponse) String() string {
 func (*GetRingResponse) ProtoMessage() {}
 
 func (x *GetRingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[21]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1538,7 +2094,7 @@ func (x *GetRingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRingResponse.ProtoReflect.Descriptor instead.
 func (*GetRingResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{21}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetRingResponse) GetRing() *Ring {
@@ -1565,7 +2121,7 @@ type ListRingsRequest struct {
 
 func (x *ListRingsRequest) Reset() {
 	*x = ListRingsRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[22]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1577,7 +2133,7 @@ func (x *ListRingsRequest) String() string {
 func (*ListRingsRequest) ProtoMessage() {}
 
 func (x *ListRingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[22]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1590,7 +2146,7 @@ func (x *ListRingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRingsRequest.ProtoReflect.Descriptor instead.
 func (*ListRingsRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{22}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ListRingsRequest) GetLinearizable() bool {
@@ -1612,7 +2168,7 @@ type ListRingsResponse struct {
 
 func (x *ListRingsResponse) Reset() {
 	*x = ListRingsResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[23]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1624,7 +2180,7 @@ func (x *ListRingsResponse) String() string {
 func (*ListRingsResponse) ProtoMessage() {}
 
 func (x *ListRingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[23]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1637,7 +2193,7 @@ func (x *ListRingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRingsResponse.ProtoReflect.Descriptor instead.
 func (*ListRingsResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{23}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ListRingsResponse) GetRings() []*Ring {
@@ -1664,7 +2220,7 @@ type DeleteRingRequest struct {
 
 func (x *DeleteRingRequest) Reset() {
 	*x = DeleteRingRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[24]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1676,7 +2232,7 @@ func (x *DeleteRingRequest) String() string {
 func (*DeleteRingRequest) ProtoMessage() {}
 
 func (x *DeleteRingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[24]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1689,7 +2245,7 @@ func (x *DeleteRingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteRingRequest.ProtoReflect.Descriptor instead.
 func (*DeleteRingRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{24}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *DeleteRingRequest) GetRing() string {
@@ -1715,7 +2271,7 @@ type DeleteRingResponse struct {
 
 func (x *DeleteRingResponse) Reset() {
 	*x = DeleteRingResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[25]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1727,7 +2283,7 @@ func (x *DeleteRingResponse) String() string {
 func (*DeleteRingResponse) ProtoMessage() {}
 
 func (x *DeleteRingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[25]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1740,7 +2296,7 @@ func (x *DeleteRingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteRingResponse.ProtoReflect.Descriptor instead.
 func (*DeleteRingResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{25}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *DeleteRingResponse) GetResult() *ChangeResult {
@@ -1764,7 +2320,7 @@ type UpdateRingRequest struct {
 
 func (x *UpdateRingRequest) Reset() {
 	*x = UpdateRingRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[26]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1776,7 +2332,7 @@ func (x *UpdateRingRequest) String() string {
 func (*UpdateRingRequest) ProtoMessage() {}
 
 func (x *UpdateRingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[26]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1789,7 +2345,7 @@ func (x *UpdateRingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateRingRequest.ProtoReflect.Descriptor instead.
 func (*UpdateRingRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{26}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *UpdateRingRequest) GetRing() string {
@@ -1829,7 +2385,7 @@ type UpdateRingResponse struct {
 
 func (x *UpdateRingResponse) Reset() {
 	*x = UpdateRingResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[27]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1841,7 +2397,7 @@ func (x *UpdateRingResponse) String() string {
 func (*UpdateRingResponse) ProtoMessage() {}
 
 func (x *UpdateRingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[27]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1854,7 +2410,7 @@ func (x *UpdateRingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateRingResponse.ProtoReflect.Descriptor instead.
 func (*UpdateRingResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{27}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *UpdateRingResponse) GetResult() *ChangeResult {
@@ -1878,7 +2434,7 @@ type ConvertRingRequest struct {
 
 func (x *ConvertRingRequest) Reset() {
 	*x = ConvertRingRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[28]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1890,7 +2446,7 @@ func (x *ConvertRingRequest) String() string {
 func (*ConvertRingRequest) ProtoMessage() {}
 
 func (x *ConvertRingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[28]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1903,7 +2459,7 @@ func (x *ConvertRingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConvertRingRequest.ProtoReflect.Descriptor instead.
 func (*ConvertRingRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{28}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ConvertRingRequest) GetRing() string {
@@ -1936,7 +2492,7 @@ type ConvertRingResponse struct {
 
 func (x *ConvertRingResponse) Reset() {
 	*x = ConvertRingResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[29]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1948,7 +2504,7 @@ func (x *ConvertRingResponse) String() string {
 func (*ConvertRingResponse) ProtoMessage() {}
 
 func (x *ConvertRingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[29]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1961,7 +2517,7 @@ func (x *ConvertRingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConvertRingResponse.ProtoReflect.Descriptor instead.
 func (*ConvertRingResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{29}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ConvertRingResponse) GetResult() *ChangeResult {
@@ -1982,7 +2538,7 @@ type RollbackRingRequest struct {
 
 func (x *RollbackRingRequest) Reset() {
 	*x = RollbackRingRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[30]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1994,7 +2550,7 @@ func (x *RollbackRingRequest) String() string {
 func (*RollbackRingRequest) ProtoMessage() {}
 
 func (x *RollbackRingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[30]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2007,7 +2563,7 @@ func (x *RollbackRingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollbackRingRequest.ProtoReflect.Descriptor instead.
 func (*RollbackRingRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{30}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *RollbackRingRequest) GetRing() string {
@@ -2040,7 +2596,7 @@ type RollbackRingResponse struct {
 
 func (x *RollbackRingResponse) Reset() {
 	*x = RollbackRingResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[31]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2052,7 +2608,7 @@ func (x *RollbackRingResponse) String() string {
 func (*RollbackRingResponse) ProtoMessage() {}
 
 func (x *RollbackRingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[31]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2065,7 +2621,7 @@ func (x *RollbackRingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollbackRingResponse.ProtoReflect.Descriptor instead.
 func (*RollbackRingResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{31}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *RollbackRingResponse) GetResult() *ChangeResult {
@@ -2088,7 +2644,7 @@ type GetHistoryRequest struct {
 
 func (x *GetHistoryRequest) Reset() {
 	*x = GetHistoryRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[32]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2100,7 +2656,7 @@ func (x *GetHistoryRequest) String() string {
 func (*GetHistoryRequest) ProtoMessage() {}
 
 func (x *GetHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[32]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2113,7 +2669,7 @@ func (x *GetHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHistoryRequest.ProtoReflect.Descriptor instead.
 func (*GetHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{32}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *GetHistoryRequest) GetRing() string {
@@ -2149,7 +2705,7 @@ type GetHistoryResponse struct {
 
 func (x *GetHistoryResponse) Reset() {
 	*x = GetHistoryResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[33]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2161,7 +2717,7 @@ func (x *GetHistoryResponse) String() string {
 func (*GetHistoryResponse) ProtoMessage() {}
 
 func (x *GetHistoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[33]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2174,7 +2730,7 @@ func (x *GetHistoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHistoryResponse.ProtoReflect.Descriptor instead.
 func (*GetHistoryResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{33}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *GetHistoryResponse) GetCommits() []*Commit {
@@ -2207,7 +2763,7 @@ type DiffRingRequest struct {
 
 func (x *DiffRingRequest) Reset() {
 	*x = DiffRingRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[34]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2219,7 +2775,7 @@ func (x *DiffRingRequest) String() string {
 func (*DiffRingRequest) ProtoMessage() {}
 
 func (x *DiffRingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[34]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2232,7 +2788,7 @@ func (x *DiffRingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffRingRequest.ProtoReflect.Descriptor instead.
 func (*DiffRingRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{34}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *DiffRingRequest) GetRing() string {
@@ -2281,7 +2837,7 @@ type DiffRingResponse struct {
 
 func (x *DiffRingResponse) Reset() {
 	*x = DiffRingResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[35]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2293,7 +2849,7 @@ func (x *DiffRingResponse) String() string {
 func (*DiffRingResponse) ProtoMessage() {}
 
 func (x *DiffRingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[35]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2306,7 +2862,7 @@ func (x *DiffRingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffRingResponse.ProtoReflect.Descriptor instead.
 func (*DiffRingResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{35}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *DiffRingResponse) GetFrom() *Stamp {
@@ -2349,7 +2905,7 @@ type WatchRingRequest struct {
 
 func (x *WatchRingRequest) Reset() {
 	*x = WatchRingRequest{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[36]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2361,7 +2917,7 @@ func (x *WatchRingRequest) String() string {
 func (*WatchRingRequest) ProtoMessage() {}
 
 func (x *WatchRingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[36]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2374,7 +2930,7 @@ func (x *WatchRingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRingRequest.ProtoReflect.Descriptor instead.
 func (*WatchRingRequest) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{36}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *WatchRingRequest) GetRing() string {
@@ -2419,7 +2975,7 @@ type WatchRingResponse struct {
 
 func (x *WatchRingResponse) Reset() {
 	*x = WatchRingResponse{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[37]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2431,7 +2987,7 @@ func (x *WatchRingResponse) String() string {
 func (*WatchRingResponse) ProtoMessage() {}
 
 func (x *WatchRingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[37]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2444,7 +3000,7 @@ func (x *WatchRingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRingResponse.ProtoReflect.Descriptor instead.
 func (*WatchRingResponse) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{37}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *WatchRingResponse) GetUpdate() isWatchRingResponse_Update {
@@ -2517,7 +3073,7 @@ type SnapshotPart struct {
 
 func (x *SnapshotPart) Reset() {
 	*x = SnapshotPart{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[38]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2529,7 +3085,7 @@ func (x *SnapshotPart) String() string {
 func (*SnapshotPart) ProtoMessage() {}
 
 func (x *SnapshotPart) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[38]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2542,7 +3098,7 @@ func (x *SnapshotPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnapshotPart.ProtoReflect.Descriptor instead.
 func (*SnapshotPart) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{38}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *SnapshotPart) GetPart() *Snapshot {
@@ -2573,7 +3129,7 @@ type Heartbeat struct {
 
 func (x *Heartbeat) Reset() {
 	*x = Heartbeat{}
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[39]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2585,7 +3141,7 @@ func (x *Heartbeat) String() string {
 func (*Heartbeat) ProtoMessage() {}
 
 func (x *Heartbeat) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_coordinator_proto_msgTypes[39]
+	mi := &file_ringward_v1_coordinator_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2598,7 +3154,7 @@ func (x *Heartbeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Heartbeat.ProtoReflect.Descriptor instead.
 func (*Heartbeat) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{39}
+	return file_ringward_v1_coordinator_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Heartbeat) GetAge() *durationpb.Duration {
@@ -2619,7 +3175,7 @@ var File_ringward_v1_coordinator_proto protoreflect.FileDescriptor
 
 const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\n" +
-	"\x1dringward/v1/coordinator.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/change.proto\x1a\x18ringward/v1/member.proto\x1a\x17ringward/v1/moves.proto\x1a\x16ringward/v1/ring.proto\x1a\x18ringward/v1/status.proto\"R\n" +
+	"\x1dringward/v1/coordinator.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/change.proto\x1a\x16ringward/v1/load.proto\x1a\x18ringward/v1/member.proto\x1a\x17ringward/v1/moves.proto\x1a\x16ringward/v1/ring.proto\x1a\x18ringward/v1/status.proto\"R\n" +
 	"\vReadOptions\x12\x1f\n" +
 	"\vmin_version\x18\x01 \x01(\x04R\n" +
 	"minVersion\x12\"\n" +
@@ -2629,7 +3185,7 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\n" +
 	"binary_key\x18\x02 \x01(\fH\x00R\tbinaryKey\x12\x1c\n" +
 	"\bposition\x18\x03 \x01(\x04H\x00R\bpositionB\x06\n" +
-	"\x04kind\"\xc9\x01\n" +
+	"\x04kind\"\x89\x02\n" +
 	"\rLookupRequest\x12\x12\n" +
 	"\x04ring\x18\x01 \x01(\tR\x04ring\x12\x12\n" +
 	"\x03key\x18\x02 \x01(\tH\x00R\x03key\x12\x1f\n" +
@@ -2637,8 +3193,20 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"binary_key\x18\x03 \x01(\fH\x00R\tbinaryKey\x12\x1c\n" +
 	"\bposition\x18\x04 \x01(\x04H\x00R\bposition\x12,\n" +
 	"\x04read\x18\x05 \x01(\v2\x18.ringward.v1.ReadOptionsR\x04read\x12\x1b\n" +
-	"\tstand_ins\x18\x06 \x01(\bR\bstandInsB\x06\n" +
-	"\x04kind\"\xa7\x02\n" +
+	"\tstand_ins\x18\x06 \x01(\bR\bstandIns\x12>\n" +
+	"\rshuffle_shard\x18\a \x01(\v2\x19.ringward.v1.ShuffleShardR\fshuffleShardB\x06\n" +
+	"\x04kind\":\n" +
+	"\fShuffleShard\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04size\x18\x02 \x01(\rR\x04size\"\x9a\x01\n" +
+	"\x16GetShuffleShardRequest\x12\x12\n" +
+	"\x04ring\x18\x01 \x01(\tR\x04ring\x12>\n" +
+	"\rshuffle_shard\x18\x02 \x01(\v2\x19.ringward.v1.ShuffleShardR\fshuffleShard\x12,\n" +
+	"\x04read\x18\x03 \x01(\v2\x18.ringward.v1.ReadOptionsR\x04read\"r\n" +
+	"\x17GetShuffleShardResponse\x12'\n" +
+	"\x05nodes\x18\x01 \x03(\v2\x11.ringward.v1.NodeR\x05nodes\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x04R\aversion\x12\x14\n" +
+	"\x05stale\x18\x03 \x01(\bR\x05stale\"\xec\x02\n" +
 	"\x0eLookupResponse\x12'\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x11.ringward.v1.NodeR\x05nodes\x12\x1a\n" +
 	"\bposition\x18\x02 \x01(\x04R\bposition\x12\x19\n" +
@@ -2648,16 +3216,20 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\vpassed_over\x18\x06 \x03(\v2\x11.ringward.v1.NodeR\n" +
 	"passedOver\x121\n" +
 	"\tstand_ins\x18\a \x03(\v2\x14.ringward.v1.StandInR\bstandIns\x12\x14\n" +
-	"\x05token\x18\b \x01(\x04R\x05tokenB\b\n" +
+	"\x05token\x18\b \x01(\x04R\x05token\x12\x16\n" +
+	"\x06pinned\x18\t \x01(\bR\x06pinned\x12+\n" +
+	"\areaders\x18\n" +
+	" \x03(\v2\x11.ringward.v1.NodeR\areadersB\b\n" +
 	"\x06_shard\"G\n" +
 	"\aStandIn\x12%\n" +
 	"\x04node\x18\x01 \x01(\v2\x11.ringward.v1.NodeR\x04node\x12\x15\n" +
-	"\x06for_id\x18\x02 \x01(\tR\x05forId\"\x99\x01\n" +
+	"\x06for_id\x18\x02 \x01(\tR\x05forId\"\xd9\x01\n" +
 	"\x12LookupBatchRequest\x12\x12\n" +
 	"\x04ring\x18\x01 \x01(\tR\x04ring\x12$\n" +
 	"\x04keys\x18\x02 \x03(\v2\x10.ringward.v1.KeyR\x04keys\x12\x1b\n" +
 	"\ttext_keys\x18\x03 \x03(\tR\btextKeys\x12,\n" +
-	"\x04read\x18\x04 \x01(\v2\x18.ringward.v1.ReadOptionsR\x04read\"\x9d\x02\n" +
+	"\x04read\x18\x04 \x01(\v2\x18.ringward.v1.ReadOptionsR\x04read\x12>\n" +
+	"\rshuffle_shard\x18\x05 \x01(\v2\x19.ringward.v1.ShuffleShardR\fshuffleShard\"\x9d\x02\n" +
 	"\x13LookupBatchResponse\x12\x19\n" +
 	"\bnode_ids\x18\x01 \x03(\tR\anodeIds\x12%\n" +
 	"\x0enode_addresses\x18\x02 \x03(\tR\rnodeAddresses\x12\x1a\n" +
@@ -2720,15 +3292,36 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\n" +
 	"\b_address\"H\n" +
 	"\x13ReplaceNodeResponse\x121\n" +
-	"\x06result\x18\x01 \x01(\v2\x19.ringward.v1.ChangeResultR\x06result\"\xe4\x01\n" +
+	"\x06result\x18\x01 \x01(\v2\x19.ringward.v1.ChangeResultR\x06result\"\x8b\x02\n" +
 	"\x10ApplyRingRequest\x12\x12\n" +
 	"\x04ring\x18\x01 \x01(\tR\x04ring\x121\n" +
 	"\bsettings\x18\x02 \x01(\v2\x15.ringward.v1.SettingsR\bsettings\x12'\n" +
 	"\x05nodes\x18\x03 \x03(\v2\x11.ringward.v1.NodeR\x05nodes\x12\x14\n" +
 	"\x05prune\x18\x04 \x01(\bR\x05prune\x124\n" +
 	"\aoptions\x18\x05 \x01(\v2\x1a.ringward.v1.ChangeOptionsR\aoptions\x12\x14\n" +
-	"\x05table\x18\x06 \x03(\rR\x05table\"F\n" +
+	"\x05table\x18\x06 \x03(\rR\x05table\x12%\n" +
+	"\x04pins\x18\a \x01(\v2\x11.ringward.v1.PinsR\x04pins\"F\n" +
 	"\x11ApplyRingResponse\x121\n" +
+	"\x06result\x18\x01 \x01(\v2\x19.ringward.v1.ChangeResultR\x06result\"~\n" +
+	"\tPinTarget\x12\x12\n" +
+	"\x03key\x18\x01 \x01(\tH\x00R\x03key\x12\x1f\n" +
+	"\n" +
+	"binary_key\x18\x02 \x01(\fH\x00R\tbinaryKey\x12\x1c\n" +
+	"\bposition\x18\x03 \x01(\x04H\x00R\bposition\x12\x16\n" +
+	"\x05shard\x18\x04 \x01(\rH\x00R\x05shardB\x06\n" +
+	"\x04kind\"\xa4\x01\n" +
+	"\rAddPinRequest\x12\x12\n" +
+	"\x04ring\x18\x01 \x01(\tR\x04ring\x12.\n" +
+	"\x06target\x18\x02 \x01(\v2\x16.ringward.v1.PinTargetR\x06target\x12\x19\n" +
+	"\bnode_ids\x18\x03 \x03(\tR\anodeIds\x124\n" +
+	"\aoptions\x18\x04 \x01(\v2\x1a.ringward.v1.ChangeOptionsR\aoptions\"C\n" +
+	"\x0eAddPinResponse\x121\n" +
+	"\x06result\x18\x01 \x01(\v2\x19.ringward.v1.ChangeResultR\x06result\"\x8c\x01\n" +
+	"\x10RemovePinRequest\x12\x12\n" +
+	"\x04ring\x18\x01 \x01(\tR\x04ring\x12.\n" +
+	"\x06target\x18\x02 \x01(\v2\x16.ringward.v1.PinTargetR\x06target\x124\n" +
+	"\aoptions\x18\x03 \x01(\v2\x1a.ringward.v1.ChangeOptionsR\aoptions\"F\n" +
+	"\x11RemovePinResponse\x121\n" +
 	"\x06result\x18\x01 \x01(\v2\x19.ringward.v1.ChangeResultR\x06result\"\x90\x01\n" +
 	"\x11CreateRingRequest\x12\x12\n" +
 	"\x04ring\x18\x01 \x01(\tR\x04ring\x121\n" +
@@ -2806,17 +3399,20 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\x04last\x18\x02 \x01(\bR\x04last\"N\n" +
 	"\tHeartbeat\x12+\n" +
 	"\x03age\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x03age\x12\x14\n" +
-	"\x05stale\x18\x02 \x01(\bR\x05stale2\xd3\x0f\n" +
+	"\x05stale\x18\x02 \x01(\bR\x05stale2\xd5\x12\n" +
 	"\x12CoordinatorService\x12A\n" +
 	"\x06Lookup\x12\x1a.ringward.v1.LookupRequest\x1a\x1b.ringward.v1.LookupResponse\x12P\n" +
-	"\vLookupBatch\x12\x1f.ringward.v1.LookupBatchRequest\x1a .ringward.v1.LookupBatchResponse\x12D\n" +
+	"\vLookupBatch\x12\x1f.ringward.v1.LookupBatchRequest\x1a .ringward.v1.LookupBatchResponse\x12\\\n" +
+	"\x0fGetShuffleShard\x12#.ringward.v1.GetShuffleShardRequest\x1a$.ringward.v1.GetShuffleShardResponse\x12D\n" +
 	"\aAddNode\x12\x1b.ringward.v1.AddNodeRequest\x1a\x1c.ringward.v1.AddNodeResponse\x12M\n" +
 	"\n" +
 	"RemoveNode\x12\x1e.ringward.v1.RemoveNodeRequest\x1a\x1f.ringward.v1.RemoveNodeResponse\x12M\n" +
 	"\n" +
 	"UpdateNode\x12\x1e.ringward.v1.UpdateNodeRequest\x1a\x1f.ringward.v1.UpdateNodeResponse\x12P\n" +
 	"\vReplaceNode\x12\x1f.ringward.v1.ReplaceNodeRequest\x1a .ringward.v1.ReplaceNodeResponse\x12J\n" +
-	"\tApplyRing\x12\x1d.ringward.v1.ApplyRingRequest\x1a\x1e.ringward.v1.ApplyRingResponse\x12M\n" +
+	"\tApplyRing\x12\x1d.ringward.v1.ApplyRingRequest\x1a\x1e.ringward.v1.ApplyRingResponse\x12A\n" +
+	"\x06AddPin\x12\x1a.ringward.v1.AddPinRequest\x1a\x1b.ringward.v1.AddPinResponse\x12J\n" +
+	"\tRemovePin\x12\x1d.ringward.v1.RemovePinRequest\x1a\x1e.ringward.v1.RemovePinResponse\x12M\n" +
 	"\n" +
 	"CreateRing\x12\x1e.ringward.v1.CreateRingRequest\x1a\x1f.ringward.v1.CreateRingResponse\x12D\n" +
 	"\aGetRing\x12\x1b.ringward.v1.GetRingRequest\x1a\x1c.ringward.v1.GetRingResponse\x12J\n" +
@@ -2833,7 +3429,10 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\x0eRegisterMember\x12\".ringward.v1.RegisterMemberRequest\x1a#.ringward.v1.RegisterMemberResponse\x12M\n" +
 	"\n" +
 	"RenewLease\x12\x1e.ringward.v1.RenewLeaseRequest\x1a\x1f.ringward.v1.RenewLeaseResponse\x12_\n" +
-	"\x10DeregisterMember\x12$.ringward.v1.DeregisterMemberRequest\x1a%.ringward.v1.DeregisterMemberResponse\x12J\n" +
+	"\x10DeregisterMember\x12$.ringward.v1.DeregisterMemberRequest\x1a%.ringward.v1.DeregisterMemberResponse\x12M\n" +
+	"\n" +
+	"ReportLoad\x12\x1e.ringward.v1.ReportLoadRequest\x1a\x1f.ringward.v1.ReportLoadResponse\x12D\n" +
+	"\aGetLoad\x12\x1b.ringward.v1.GetLoadRequest\x1a\x1c.ringward.v1.GetLoadResponse\x12J\n" +
 	"\tListMoves\x12\x1d.ringward.v1.ListMovesRequest\x1a\x1e.ringward.v1.ListMovesResponse\x12S\n" +
 	"\fConfirmMoves\x12 .ringward.v1.ConfirmMovesRequest\x1a!.ringward.v1.ConfirmMovesResponse\x12P\n" +
 	"\vClaimShards\x12\x1f.ringward.v1.ClaimShardsRequest\x1a .ringward.v1.ClaimShardsResponse\x12P\n" +
@@ -2853,179 +3452,215 @@ func file_ringward_v1_coordinator_proto_rawDescGZIP() []byte {
 	return file_ringward_v1_coordinator_proto_rawDescData
 }
 
-var file_ringward_v1_coordinator_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
+var file_ringward_v1_coordinator_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_ringward_v1_coordinator_proto_goTypes = []any{
 	(*ReadOptions)(nil),              // 0: ringward.v1.ReadOptions
 	(*Key)(nil),                      // 1: ringward.v1.Key
 	(*LookupRequest)(nil),            // 2: ringward.v1.LookupRequest
-	(*LookupResponse)(nil),           // 3: ringward.v1.LookupResponse
-	(*StandIn)(nil),                  // 4: ringward.v1.StandIn
-	(*LookupBatchRequest)(nil),       // 5: ringward.v1.LookupBatchRequest
-	(*LookupBatchResponse)(nil),      // 6: ringward.v1.LookupBatchResponse
-	(*AddNodeRequest)(nil),           // 7: ringward.v1.AddNodeRequest
-	(*AddNodeResponse)(nil),          // 8: ringward.v1.AddNodeResponse
-	(*RemoveNodeRequest)(nil),        // 9: ringward.v1.RemoveNodeRequest
-	(*RemoveNodeResponse)(nil),       // 10: ringward.v1.RemoveNodeResponse
-	(*UpdateNodeRequest)(nil),        // 11: ringward.v1.UpdateNodeRequest
-	(*Tokens)(nil),                   // 12: ringward.v1.Tokens
-	(*UpdateNodeResponse)(nil),       // 13: ringward.v1.UpdateNodeResponse
-	(*ReplaceNodeRequest)(nil),       // 14: ringward.v1.ReplaceNodeRequest
-	(*ReplaceNodeResponse)(nil),      // 15: ringward.v1.ReplaceNodeResponse
-	(*ApplyRingRequest)(nil),         // 16: ringward.v1.ApplyRingRequest
-	(*ApplyRingResponse)(nil),        // 17: ringward.v1.ApplyRingResponse
-	(*CreateRingRequest)(nil),        // 18: ringward.v1.CreateRingRequest
-	(*CreateRingResponse)(nil),       // 19: ringward.v1.CreateRingResponse
-	(*GetRingRequest)(nil),           // 20: ringward.v1.GetRingRequest
-	(*GetRingResponse)(nil),          // 21: ringward.v1.GetRingResponse
-	(*ListRingsRequest)(nil),         // 22: ringward.v1.ListRingsRequest
-	(*ListRingsResponse)(nil),        // 23: ringward.v1.ListRingsResponse
-	(*DeleteRingRequest)(nil),        // 24: ringward.v1.DeleteRingRequest
-	(*DeleteRingResponse)(nil),       // 25: ringward.v1.DeleteRingResponse
-	(*UpdateRingRequest)(nil),        // 26: ringward.v1.UpdateRingRequest
-	(*UpdateRingResponse)(nil),       // 27: ringward.v1.UpdateRingResponse
-	(*ConvertRingRequest)(nil),       // 28: ringward.v1.ConvertRingRequest
-	(*ConvertRingResponse)(nil),      // 29: ringward.v1.ConvertRingResponse
-	(*RollbackRingRequest)(nil),      // 30: ringward.v1.RollbackRingRequest
-	(*RollbackRingResponse)(nil),     // 31: ringward.v1.RollbackRingResponse
-	(*GetHistoryRequest)(nil),        // 32: ringward.v1.GetHistoryRequest
-	(*GetHistoryResponse)(nil),       // 33: ringward.v1.GetHistoryResponse
-	(*DiffRingRequest)(nil),          // 34: ringward.v1.DiffRingRequest
-	(*DiffRingResponse)(nil),         // 35: ringward.v1.DiffRingResponse
-	(*WatchRingRequest)(nil),         // 36: ringward.v1.WatchRingRequest
-	(*WatchRingResponse)(nil),        // 37: ringward.v1.WatchRingResponse
-	(*SnapshotPart)(nil),             // 38: ringward.v1.SnapshotPart
-	(*Heartbeat)(nil),                // 39: ringward.v1.Heartbeat
-	(*Node)(nil),                     // 40: ringward.v1.Node
-	(*ChangeOptions)(nil),            // 41: ringward.v1.ChangeOptions
-	(*ChangeResult)(nil),             // 42: ringward.v1.ChangeResult
-	(*Settings)(nil),                 // 43: ringward.v1.Settings
-	(*Ring)(nil),                     // 44: ringward.v1.Ring
-	(*Commit)(nil),                   // 45: ringward.v1.Commit
-	(*Stamp)(nil),                    // 46: ringward.v1.Stamp
-	(*Plan)(nil),                     // 47: ringward.v1.Plan
-	(*Delta)(nil),                    // 48: ringward.v1.Delta
-	(*Snapshot)(nil),                 // 49: ringward.v1.Snapshot
-	(*durationpb.Duration)(nil),      // 50: google.protobuf.Duration
-	(*RegisterMemberRequest)(nil),    // 51: ringward.v1.RegisterMemberRequest
-	(*RenewLeaseRequest)(nil),        // 52: ringward.v1.RenewLeaseRequest
-	(*DeregisterMemberRequest)(nil),  // 53: ringward.v1.DeregisterMemberRequest
-	(*ListMovesRequest)(nil),         // 54: ringward.v1.ListMovesRequest
-	(*ConfirmMovesRequest)(nil),      // 55: ringward.v1.ConfirmMovesRequest
-	(*ClaimShardsRequest)(nil),       // 56: ringward.v1.ClaimShardsRequest
-	(*RecoverRingRequest)(nil),       // 57: ringward.v1.RecoverRingRequest
-	(*GetStatusRequest)(nil),         // 58: ringward.v1.GetStatusRequest
-	(*RegisterMemberResponse)(nil),   // 59: ringward.v1.RegisterMemberResponse
-	(*RenewLeaseResponse)(nil),       // 60: ringward.v1.RenewLeaseResponse
-	(*DeregisterMemberResponse)(nil), // 61: ringward.v1.DeregisterMemberResponse
-	(*ListMovesResponse)(nil),        // 62: ringward.v1.ListMovesResponse
-	(*ConfirmMovesResponse)(nil),     // 63: ringward.v1.ConfirmMovesResponse
-	(*ClaimShardsResponse)(nil),      // 64: ringward.v1.ClaimShardsResponse
-	(*RecoverRingResponse)(nil),      // 65: ringward.v1.RecoverRingResponse
-	(*GetStatusResponse)(nil),        // 66: ringward.v1.GetStatusResponse
+	(*ShuffleShard)(nil),             // 3: ringward.v1.ShuffleShard
+	(*GetShuffleShardRequest)(nil),   // 4: ringward.v1.GetShuffleShardRequest
+	(*GetShuffleShardResponse)(nil),  // 5: ringward.v1.GetShuffleShardResponse
+	(*LookupResponse)(nil),           // 6: ringward.v1.LookupResponse
+	(*StandIn)(nil),                  // 7: ringward.v1.StandIn
+	(*LookupBatchRequest)(nil),       // 8: ringward.v1.LookupBatchRequest
+	(*LookupBatchResponse)(nil),      // 9: ringward.v1.LookupBatchResponse
+	(*AddNodeRequest)(nil),           // 10: ringward.v1.AddNodeRequest
+	(*AddNodeResponse)(nil),          // 11: ringward.v1.AddNodeResponse
+	(*RemoveNodeRequest)(nil),        // 12: ringward.v1.RemoveNodeRequest
+	(*RemoveNodeResponse)(nil),       // 13: ringward.v1.RemoveNodeResponse
+	(*UpdateNodeRequest)(nil),        // 14: ringward.v1.UpdateNodeRequest
+	(*Tokens)(nil),                   // 15: ringward.v1.Tokens
+	(*UpdateNodeResponse)(nil),       // 16: ringward.v1.UpdateNodeResponse
+	(*ReplaceNodeRequest)(nil),       // 17: ringward.v1.ReplaceNodeRequest
+	(*ReplaceNodeResponse)(nil),      // 18: ringward.v1.ReplaceNodeResponse
+	(*ApplyRingRequest)(nil),         // 19: ringward.v1.ApplyRingRequest
+	(*ApplyRingResponse)(nil),        // 20: ringward.v1.ApplyRingResponse
+	(*PinTarget)(nil),                // 21: ringward.v1.PinTarget
+	(*AddPinRequest)(nil),            // 22: ringward.v1.AddPinRequest
+	(*AddPinResponse)(nil),           // 23: ringward.v1.AddPinResponse
+	(*RemovePinRequest)(nil),         // 24: ringward.v1.RemovePinRequest
+	(*RemovePinResponse)(nil),        // 25: ringward.v1.RemovePinResponse
+	(*CreateRingRequest)(nil),        // 26: ringward.v1.CreateRingRequest
+	(*CreateRingResponse)(nil),       // 27: ringward.v1.CreateRingResponse
+	(*GetRingRequest)(nil),           // 28: ringward.v1.GetRingRequest
+	(*GetRingResponse)(nil),          // 29: ringward.v1.GetRingResponse
+	(*ListRingsRequest)(nil),         // 30: ringward.v1.ListRingsRequest
+	(*ListRingsResponse)(nil),        // 31: ringward.v1.ListRingsResponse
+	(*DeleteRingRequest)(nil),        // 32: ringward.v1.DeleteRingRequest
+	(*DeleteRingResponse)(nil),       // 33: ringward.v1.DeleteRingResponse
+	(*UpdateRingRequest)(nil),        // 34: ringward.v1.UpdateRingRequest
+	(*UpdateRingResponse)(nil),       // 35: ringward.v1.UpdateRingResponse
+	(*ConvertRingRequest)(nil),       // 36: ringward.v1.ConvertRingRequest
+	(*ConvertRingResponse)(nil),      // 37: ringward.v1.ConvertRingResponse
+	(*RollbackRingRequest)(nil),      // 38: ringward.v1.RollbackRingRequest
+	(*RollbackRingResponse)(nil),     // 39: ringward.v1.RollbackRingResponse
+	(*GetHistoryRequest)(nil),        // 40: ringward.v1.GetHistoryRequest
+	(*GetHistoryResponse)(nil),       // 41: ringward.v1.GetHistoryResponse
+	(*DiffRingRequest)(nil),          // 42: ringward.v1.DiffRingRequest
+	(*DiffRingResponse)(nil),         // 43: ringward.v1.DiffRingResponse
+	(*WatchRingRequest)(nil),         // 44: ringward.v1.WatchRingRequest
+	(*WatchRingResponse)(nil),        // 45: ringward.v1.WatchRingResponse
+	(*SnapshotPart)(nil),             // 46: ringward.v1.SnapshotPart
+	(*Heartbeat)(nil),                // 47: ringward.v1.Heartbeat
+	(*Node)(nil),                     // 48: ringward.v1.Node
+	(*ChangeOptions)(nil),            // 49: ringward.v1.ChangeOptions
+	(*ChangeResult)(nil),             // 50: ringward.v1.ChangeResult
+	(*Settings)(nil),                 // 51: ringward.v1.Settings
+	(*Pins)(nil),                     // 52: ringward.v1.Pins
+	(*Ring)(nil),                     // 53: ringward.v1.Ring
+	(*Commit)(nil),                   // 54: ringward.v1.Commit
+	(*Stamp)(nil),                    // 55: ringward.v1.Stamp
+	(*Plan)(nil),                     // 56: ringward.v1.Plan
+	(*Delta)(nil),                    // 57: ringward.v1.Delta
+	(*Snapshot)(nil),                 // 58: ringward.v1.Snapshot
+	(*durationpb.Duration)(nil),      // 59: google.protobuf.Duration
+	(*RegisterMemberRequest)(nil),    // 60: ringward.v1.RegisterMemberRequest
+	(*RenewLeaseRequest)(nil),        // 61: ringward.v1.RenewLeaseRequest
+	(*DeregisterMemberRequest)(nil),  // 62: ringward.v1.DeregisterMemberRequest
+	(*ReportLoadRequest)(nil),        // 63: ringward.v1.ReportLoadRequest
+	(*GetLoadRequest)(nil),           // 64: ringward.v1.GetLoadRequest
+	(*ListMovesRequest)(nil),         // 65: ringward.v1.ListMovesRequest
+	(*ConfirmMovesRequest)(nil),      // 66: ringward.v1.ConfirmMovesRequest
+	(*ClaimShardsRequest)(nil),       // 67: ringward.v1.ClaimShardsRequest
+	(*RecoverRingRequest)(nil),       // 68: ringward.v1.RecoverRingRequest
+	(*GetStatusRequest)(nil),         // 69: ringward.v1.GetStatusRequest
+	(*RegisterMemberResponse)(nil),   // 70: ringward.v1.RegisterMemberResponse
+	(*RenewLeaseResponse)(nil),       // 71: ringward.v1.RenewLeaseResponse
+	(*DeregisterMemberResponse)(nil), // 72: ringward.v1.DeregisterMemberResponse
+	(*ReportLoadResponse)(nil),       // 73: ringward.v1.ReportLoadResponse
+	(*GetLoadResponse)(nil),          // 74: ringward.v1.GetLoadResponse
+	(*ListMovesResponse)(nil),        // 75: ringward.v1.ListMovesResponse
+	(*ConfirmMovesResponse)(nil),     // 76: ringward.v1.ConfirmMovesResponse
+	(*ClaimShardsResponse)(nil),      // 77: ringward.v1.ClaimShardsResponse
+	(*RecoverRingResponse)(nil),      // 78: ringward.v1.RecoverRingResponse
+	(*GetStatusResponse)(nil),        // 79: ringward.v1.GetStatusResponse
 }
 var file_ringward_v1_coordinator_proto_depIdxs = []int32{
 	0,  // 0: ringward.v1.LookupRequest.read:type_name -> ringward.v1.ReadOptions
-	40, // 1: ringward.v1.LookupResponse.nodes:type_name -> ringward.v1.Node
-	40, // 2: ringward.v1.LookupResponse.passed_over:type_name -> ringward.v1.Node
-	4,  // 3: ringward.v1.LookupResponse.stand_ins:type_name -> ringward.v1.StandIn
-	40, // 4: ringward.v1.StandIn.node:type_name -> ringward.v1.Node
-	1,  // 5: ringward.v1.LookupBatchRequest.keys:type_name -> ringward.v1.Key
-	0,  // 6: ringward.v1.LookupBatchRequest.read:type_name -> ringward.v1.ReadOptions
-	40, // 7: ringward.v1.AddNodeRequest.node:type_name -> ringward.v1.Node
-	41, // 8: ringward.v1.AddNodeRequest.options:type_name -> ringward.v1.ChangeOptions
-	42, // 9: ringward.v1.AddNodeResponse.result:type_name -> ringward.v1.ChangeResult
-	41, // 10: ringward.v1.RemoveNodeRequest.options:type_name -> ringward.v1.ChangeOptions
-	42, // 11: ringward.v1.RemoveNodeResponse.result:type_name -> ringward.v1.ChangeResult
-	12, // 12: ringward.v1.UpdateNodeRequest.tokens:type_name -> ringward.v1.Tokens
-	41, // 13: ringward.v1.UpdateNodeRequest.options:type_name -> ringward.v1.ChangeOptions
-	42, // 14: ringward.v1.UpdateNodeResponse.result:type_name -> ringward.v1.ChangeResult
-	41, // 15: ringward.v1.ReplaceNodeRequest.options:type_name -> ringward.v1.ChangeOptions
-	42, // 16: ringward.v1.ReplaceNodeResponse.result:type_name -> ringward.v1.ChangeResult
-	43, // 17: ringward.v1.ApplyRingRequest.settings:type_name -> ringward.v1.Settings
-	40, // 18: ringward.v1.ApplyRingRequest.nodes:type_name -> ringward.v1.Node
-	41, // 19: ringward.v1.ApplyRingRequest.options:type_name -> ringward.v1.ChangeOptions
-	42, // 20: ringward.v1.ApplyRingResponse.result:type_name -> ringward.v1.ChangeResult
-	43, // 21: ringward.v1.CreateRingRequest.settings:type_name -> ringward.v1.Settings
-	41, // 22: ringward.v1.CreateRingRequest.options:type_name -> ringward.v1.ChangeOptions
-	42, // 23: ringward.v1.CreateRingResponse.result:type_name -> ringward.v1.ChangeResult
-	0,  // 24: ringward.v1.GetRingRequest.read:type_name -> ringward.v1.ReadOptions
-	44, // 25: ringward.v1.GetRingResponse.ring:type_name -> ringward.v1.Ring
-	44, // 26: ringward.v1.ListRingsResponse.rings:type_name -> ringward.v1.Ring
-	41, // 27: ringward.v1.DeleteRingRequest.options:type_name -> ringward.v1.ChangeOptions
-	42, // 28: ringward.v1.DeleteRingResponse.result:type_name -> ringward.v1.ChangeResult
-	43, // 29: ringward.v1.UpdateRingRequest.settings:type_name -> ringward.v1.Settings
-	41, // 30: ringward.v1.UpdateRingRequest.options:type_name -> ringward.v1.ChangeOptions
-	42, // 31: ringward.v1.UpdateRingResponse.result:type_name -> ringward.v1.ChangeResult
-	43, // 32: ringward.v1.ConvertRingRequest.settings:type_name -> ringward.v1.Settings
-	41, // 33: ringward.v1.ConvertRingRequest.options:type_name -> ringward.v1.ChangeOptions
-	42, // 34: ringward.v1.ConvertRingResponse.result:type_name -> ringward.v1.ChangeResult
-	41, // 35: ringward.v1.RollbackRingRequest.options:type_name -> ringward.v1.ChangeOptions
-	42, // 36: ringward.v1.RollbackRingResponse.result:type_name -> ringward.v1.ChangeResult
-	45, // 37: ringward.v1.GetHistoryResponse.commits:type_name -> ringward.v1.Commit
-	46, // 38: ringward.v1.DiffRingResponse.from:type_name -> ringward.v1.Stamp
-	46, // 39: ringward.v1.DiffRingResponse.to:type_name -> ringward.v1.Stamp
-	47, // 40: ringward.v1.DiffRingResponse.plan:type_name -> ringward.v1.Plan
-	46, // 41: ringward.v1.WatchRingRequest.have:type_name -> ringward.v1.Stamp
-	38, // 42: ringward.v1.WatchRingResponse.snapshot:type_name -> ringward.v1.SnapshotPart
-	48, // 43: ringward.v1.WatchRingResponse.delta:type_name -> ringward.v1.Delta
-	39, // 44: ringward.v1.WatchRingResponse.heartbeat:type_name -> ringward.v1.Heartbeat
-	49, // 45: ringward.v1.SnapshotPart.part:type_name -> ringward.v1.Snapshot
-	50, // 46: ringward.v1.Heartbeat.age:type_name -> google.protobuf.Duration
-	2,  // 47: ringward.v1.CoordinatorService.Lookup:input_type -> ringward.v1.LookupRequest
-	5,  // 48: ringward.v1.CoordinatorService.LookupBatch:input_type -> ringward.v1.LookupBatchRequest
-	7,  // 49: ringward.v1.CoordinatorService.AddNode:input_type -> ringward.v1.AddNodeRequest
-	9,  // 50: ringward.v1.CoordinatorService.RemoveNode:input_type -> ringward.v1.RemoveNodeRequest
-	11, // 51: ringward.v1.CoordinatorService.UpdateNode:input_type -> ringward.v1.UpdateNodeRequest
-	14, // 52: ringward.v1.CoordinatorService.ReplaceNode:input_type -> ringward.v1.ReplaceNodeRequest
-	16, // 53: ringward.v1.CoordinatorService.ApplyRing:input_type -> ringward.v1.ApplyRingRequest
-	18, // 54: ringward.v1.CoordinatorService.CreateRing:input_type -> ringward.v1.CreateRingRequest
-	20, // 55: ringward.v1.CoordinatorService.GetRing:input_type -> ringward.v1.GetRingRequest
-	22, // 56: ringward.v1.CoordinatorService.ListRings:input_type -> ringward.v1.ListRingsRequest
-	24, // 57: ringward.v1.CoordinatorService.DeleteRing:input_type -> ringward.v1.DeleteRingRequest
-	26, // 58: ringward.v1.CoordinatorService.UpdateRing:input_type -> ringward.v1.UpdateRingRequest
-	28, // 59: ringward.v1.CoordinatorService.ConvertRing:input_type -> ringward.v1.ConvertRingRequest
-	30, // 60: ringward.v1.CoordinatorService.RollbackRing:input_type -> ringward.v1.RollbackRingRequest
-	32, // 61: ringward.v1.CoordinatorService.GetHistory:input_type -> ringward.v1.GetHistoryRequest
-	34, // 62: ringward.v1.CoordinatorService.DiffRing:input_type -> ringward.v1.DiffRingRequest
-	51, // 63: ringward.v1.CoordinatorService.RegisterMember:input_type -> ringward.v1.RegisterMemberRequest
-	52, // 64: ringward.v1.CoordinatorService.RenewLease:input_type -> ringward.v1.RenewLeaseRequest
-	53, // 65: ringward.v1.CoordinatorService.DeregisterMember:input_type -> ringward.v1.DeregisterMemberRequest
-	54, // 66: ringward.v1.CoordinatorService.ListMoves:input_type -> ringward.v1.ListMovesRequest
-	55, // 67: ringward.v1.CoordinatorService.ConfirmMoves:input_type -> ringward.v1.ConfirmMovesRequest
-	56, // 68: ringward.v1.CoordinatorService.ClaimShards:input_type -> ringward.v1.ClaimShardsRequest
-	57, // 69: ringward.v1.CoordinatorService.RecoverRing:input_type -> ringward.v1.RecoverRingRequest
-	58, // 70: ringward.v1.CoordinatorService.GetStatus:input_type -> ringward.v1.GetStatusRequest
-	36, // 71: ringward.v1.CoordinatorService.WatchRing:input_type -> ringward.v1.WatchRingRequest
-	3,  // 72: ringward.v1.CoordinatorService.Lookup:output_type -> ringward.v1.LookupResponse
-	6,  // 73: ringward.v1.CoordinatorService.LookupBatch:output_type -> ringward.v1.LookupBatchResponse
-	8,  // 74: ringward.v1.CoordinatorService.AddNode:output_type -> ringward.v1.AddNodeResponse
-	10, // 75: ringward.v1.CoordinatorService.RemoveNode:output_type -> ringward.v1.RemoveNodeResponse
-	13, // 76: ringward.v1.CoordinatorService.UpdateNode:output_type -> ringward.v1.UpdateNodeResponse
-	15, // 77: ringward.v1.CoordinatorService.ReplaceNode:output_type -> ringward.v1.ReplaceNodeResponse
-	17, // 78: ringward.v1.CoordinatorService.ApplyRing:output_type -> ringward.v1.ApplyRingResponse
-	19, // 79: ringward.v1.CoordinatorService.CreateRing:output_type -> ringward.v1.CreateRingResponse
-	21, // 80: ringward.v1.CoordinatorService.GetRing:output_type -> ringward.v1.GetRingResponse
-	23, // 81: ringward.v1.CoordinatorService.ListRings:output_type -> ringward.v1.ListRingsResponse
-	25, // 82: ringward.v1.CoordinatorService.DeleteRing:output_type -> ringward.v1.DeleteRingResponse
-	27, // 83: ringward.v1.CoordinatorService.UpdateRing:output_type -> ringward.v1.UpdateRingResponse
-	29, // 84: ringward.v1.CoordinatorService.ConvertRing:output_type -> ringward.v1.ConvertRingResponse
-	31, // 85: ringward.v1.CoordinatorService.RollbackRing:output_type -> ringward.v1.RollbackRingResponse
-	33, // 86: ringward.v1.CoordinatorService.GetHistory:output_type -> ringward.v1.GetHistoryResponse
-	35, // 87: ringward.v1.CoordinatorService.DiffRing:output_type -> ringward.v1.DiffRingResponse
-	59, // 88: ringward.v1.CoordinatorService.RegisterMember:output_type -> ringward.v1.RegisterMemberResponse
-	60, // 89: ringward.v1.CoordinatorService.RenewLease:output_type -> ringward.v1.RenewLeaseResponse
-	61, // 90: ringward.v1.CoordinatorService.DeregisterMember:output_type -> ringward.v1.DeregisterMemberResponse
-	62, // 91: ringward.v1.CoordinatorService.ListMoves:output_type -> ringward.v1.ListMovesResponse
-	63, // 92: ringward.v1.CoordinatorService.ConfirmMoves:output_type -> ringward.v1.ConfirmMovesResponse
-	64, // 93: ringward.v1.CoordinatorService.ClaimShards:output_type -> ringward.v1.ClaimShardsResponse
-	65, // 94: ringward.v1.CoordinatorService.RecoverRing:output_type -> ringward.v1.RecoverRingResponse
-	66, // 95: ringward.v1.CoordinatorService.GetStatus:output_type -> ringward.v1.GetStatusResponse
-	37, // 96: ringward.v1.CoordinatorService.WatchRing:output_type -> ringward.v1.WatchRingResponse
-	72, // [72:97] is the sub-list for method output_type
-	47, // [47:72] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	3,  // 1: ringward.v1.LookupRequest.shuffle_shard:type_name -> ringward.v1.ShuffleShard
+	3,  // 2: ringward.v1.GetShuffleShardRequest.shuffle_shard:type_name -> ringward.v1.ShuffleShard
+	0,  // 3: ringward.v1.GetShuffleShardRequest.read:type_name -> ringward.v1.ReadOptions
+	48, // 4: ringward.v1.GetShuffleShardResponse.nodes:type_name -> ringward.v1.Node
+	48, // 5: ringward.v1.LookupResponse.nodes:type_name -> ringward.v1.Node
+	48, // 6: ringward.v1.LookupResponse.passed_over:type_name -> ringward.v1.Node
+	7,  // 7: ringward.v1.LookupResponse.stand_ins:type_name -> ringward.v1.StandIn
+	48, // 8: ringward.v1.LookupResponse.readers:type_name -> ringward.v1.Node
+	48, // 9: ringward.v1.StandIn.node:type_name -> ringward.v1.Node
+	1,  // 10: ringward.v1.LookupBatchRequest.keys:type_name -> ringward.v1.Key
+	0,  // 11: ringward.v1.LookupBatchRequest.read:type_name -> ringward.v1.ReadOptions
+	3,  // 12: ringward.v1.LookupBatchRequest.shuffle_shard:type_name -> ringward.v1.ShuffleShard
+	48, // 13: ringward.v1.AddNodeRequest.node:type_name -> ringward.v1.Node
+	49, // 14: ringward.v1.AddNodeRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 15: ringward.v1.AddNodeResponse.result:type_name -> ringward.v1.ChangeResult
+	49, // 16: ringward.v1.RemoveNodeRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 17: ringward.v1.RemoveNodeResponse.result:type_name -> ringward.v1.ChangeResult
+	15, // 18: ringward.v1.UpdateNodeRequest.tokens:type_name -> ringward.v1.Tokens
+	49, // 19: ringward.v1.UpdateNodeRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 20: ringward.v1.UpdateNodeResponse.result:type_name -> ringward.v1.ChangeResult
+	49, // 21: ringward.v1.ReplaceNodeRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 22: ringward.v1.ReplaceNodeResponse.result:type_name -> ringward.v1.ChangeResult
+	51, // 23: ringward.v1.ApplyRingRequest.settings:type_name -> ringward.v1.Settings
+	48, // 24: ringward.v1.ApplyRingRequest.nodes:type_name -> ringward.v1.Node
+	49, // 25: ringward.v1.ApplyRingRequest.options:type_name -> ringward.v1.ChangeOptions
+	52, // 26: ringward.v1.ApplyRingRequest.pins:type_name -> ringward.v1.Pins
+	50, // 27: ringward.v1.ApplyRingResponse.result:type_name -> ringward.v1.ChangeResult
+	21, // 28: ringward.v1.AddPinRequest.target:type_name -> ringward.v1.PinTarget
+	49, // 29: ringward.v1.AddPinRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 30: ringward.v1.AddPinResponse.result:type_name -> ringward.v1.ChangeResult
+	21, // 31: ringward.v1.RemovePinRequest.target:type_name -> ringward.v1.PinTarget
+	49, // 32: ringward.v1.RemovePinRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 33: ringward.v1.RemovePinResponse.result:type_name -> ringward.v1.ChangeResult
+	51, // 34: ringward.v1.CreateRingRequest.settings:type_name -> ringward.v1.Settings
+	49, // 35: ringward.v1.CreateRingRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 36: ringward.v1.CreateRingResponse.result:type_name -> ringward.v1.ChangeResult
+	0,  // 37: ringward.v1.GetRingRequest.read:type_name -> ringward.v1.ReadOptions
+	53, // 38: ringward.v1.GetRingResponse.ring:type_name -> ringward.v1.Ring
+	53, // 39: ringward.v1.ListRingsResponse.rings:type_name -> ringward.v1.Ring
+	49, // 40: ringward.v1.DeleteRingRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 41: ringward.v1.DeleteRingResponse.result:type_name -> ringward.v1.ChangeResult
+	51, // 42: ringward.v1.UpdateRingRequest.settings:type_name -> ringward.v1.Settings
+	49, // 43: ringward.v1.UpdateRingRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 44: ringward.v1.UpdateRingResponse.result:type_name -> ringward.v1.ChangeResult
+	51, // 45: ringward.v1.ConvertRingRequest.settings:type_name -> ringward.v1.Settings
+	49, // 46: ringward.v1.ConvertRingRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 47: ringward.v1.ConvertRingResponse.result:type_name -> ringward.v1.ChangeResult
+	49, // 48: ringward.v1.RollbackRingRequest.options:type_name -> ringward.v1.ChangeOptions
+	50, // 49: ringward.v1.RollbackRingResponse.result:type_name -> ringward.v1.ChangeResult
+	54, // 50: ringward.v1.GetHistoryResponse.commits:type_name -> ringward.v1.Commit
+	55, // 51: ringward.v1.DiffRingResponse.from:type_name -> ringward.v1.Stamp
+	55, // 52: ringward.v1.DiffRingResponse.to:type_name -> ringward.v1.Stamp
+	56, // 53: ringward.v1.DiffRingResponse.plan:type_name -> ringward.v1.Plan
+	55, // 54: ringward.v1.WatchRingRequest.have:type_name -> ringward.v1.Stamp
+	46, // 55: ringward.v1.WatchRingResponse.snapshot:type_name -> ringward.v1.SnapshotPart
+	57, // 56: ringward.v1.WatchRingResponse.delta:type_name -> ringward.v1.Delta
+	47, // 57: ringward.v1.WatchRingResponse.heartbeat:type_name -> ringward.v1.Heartbeat
+	58, // 58: ringward.v1.SnapshotPart.part:type_name -> ringward.v1.Snapshot
+	59, // 59: ringward.v1.Heartbeat.age:type_name -> google.protobuf.Duration
+	2,  // 60: ringward.v1.CoordinatorService.Lookup:input_type -> ringward.v1.LookupRequest
+	8,  // 61: ringward.v1.CoordinatorService.LookupBatch:input_type -> ringward.v1.LookupBatchRequest
+	4,  // 62: ringward.v1.CoordinatorService.GetShuffleShard:input_type -> ringward.v1.GetShuffleShardRequest
+	10, // 63: ringward.v1.CoordinatorService.AddNode:input_type -> ringward.v1.AddNodeRequest
+	12, // 64: ringward.v1.CoordinatorService.RemoveNode:input_type -> ringward.v1.RemoveNodeRequest
+	14, // 65: ringward.v1.CoordinatorService.UpdateNode:input_type -> ringward.v1.UpdateNodeRequest
+	17, // 66: ringward.v1.CoordinatorService.ReplaceNode:input_type -> ringward.v1.ReplaceNodeRequest
+	19, // 67: ringward.v1.CoordinatorService.ApplyRing:input_type -> ringward.v1.ApplyRingRequest
+	22, // 68: ringward.v1.CoordinatorService.AddPin:input_type -> ringward.v1.AddPinRequest
+	24, // 69: ringward.v1.CoordinatorService.RemovePin:input_type -> ringward.v1.RemovePinRequest
+	26, // 70: ringward.v1.CoordinatorService.CreateRing:input_type -> ringward.v1.CreateRingRequest
+	28, // 71: ringward.v1.CoordinatorService.GetRing:input_type -> ringward.v1.GetRingRequest
+	30, // 72: ringward.v1.CoordinatorService.ListRings:input_type -> ringward.v1.ListRingsRequest
+	32, // 73: ringward.v1.CoordinatorService.DeleteRing:input_type -> ringward.v1.DeleteRingRequest
+	34, // 74: ringward.v1.CoordinatorService.UpdateRing:input_type -> ringward.v1.UpdateRingRequest
+	36, // 75: ringward.v1.CoordinatorService.ConvertRing:input_type -> ringward.v1.ConvertRingRequest
+	38, // 76: ringward.v1.CoordinatorService.RollbackRing:input_type -> ringward.v1.RollbackRingRequest
+	40, // 77: ringward.v1.CoordinatorService.GetHistory:input_type -> ringward.v1.GetHistoryRequest
+	42, // 78: ringward.v1.CoordinatorService.DiffRing:input_type -> ringward.v1.DiffRingRequest
+	60, // 79: ringward.v1.CoordinatorService.RegisterMember:input_type -> ringward.v1.RegisterMemberRequest
+	61, // 80: ringward.v1.CoordinatorService.RenewLease:input_type -> ringward.v1.RenewLeaseRequest
+	62, // 81: ringward.v1.CoordinatorService.DeregisterMember:input_type -> ringward.v1.DeregisterMemberRequest
+	63, // 82: ringward.v1.CoordinatorService.ReportLoad:input_type -> ringward.v1.ReportLoadRequest
+	64, // 83: ringward.v1.CoordinatorService.GetLoad:input_type -> ringward.v1.GetLoadRequest
+	65, // 84: ringward.v1.CoordinatorService.ListMoves:input_type -> ringward.v1.ListMovesRequest
+	66, // 85: ringward.v1.CoordinatorService.ConfirmMoves:input_type -> ringward.v1.ConfirmMovesRequest
+	67, // 86: ringward.v1.CoordinatorService.ClaimShards:input_type -> ringward.v1.ClaimShardsRequest
+	68, // 87: ringward.v1.CoordinatorService.RecoverRing:input_type -> ringward.v1.RecoverRingRequest
+	69, // 88: ringward.v1.CoordinatorService.GetStatus:input_type -> ringward.v1.GetStatusRequest
+	44, // 89: ringward.v1.CoordinatorService.WatchRing:input_type -> ringward.v1.WatchRingRequest
+	6,  // 90: ringward.v1.CoordinatorService.Lookup:output_type -> ringward.v1.LookupResponse
+	9,  // 91: ringward.v1.CoordinatorService.LookupBatch:output_type -> ringward.v1.LookupBatchResponse
+	5,  // 92: ringward.v1.CoordinatorService.GetShuffleShard:output_type -> ringward.v1.GetShuffleShardResponse
+	11, // 93: ringward.v1.CoordinatorService.AddNode:output_type -> ringward.v1.AddNodeResponse
+	13, // 94: ringward.v1.CoordinatorService.RemoveNode:output_type -> ringward.v1.RemoveNodeResponse
+	16, // 95: ringward.v1.CoordinatorService.UpdateNode:output_type -> ringward.v1.UpdateNodeResponse
+	18, // 96: ringward.v1.CoordinatorService.ReplaceNode:output_type -> ringward.v1.ReplaceNodeResponse
+	20, // 97: ringward.v1.CoordinatorService.ApplyRing:output_type -> ringward.v1.ApplyRingResponse
+	23, // 98: ringward.v1.CoordinatorService.AddPin:output_type -> ringward.v1.AddPinResponse
+	25, // 99: ringward.v1.CoordinatorService.RemovePin:output_type -> ringward.v1.RemovePinResponse
+	27, // 100: ringward.v1.CoordinatorService.CreateRing:output_type -> ringward.v1.CreateRingResponse
+	29, // 101: ringward.v1.CoordinatorService.GetRing:output_type -> ringward.v1.GetRingResponse
+	31, // 102: ringward.v1.CoordinatorService.ListRings:output_type -> ringward.v1.ListRingsResponse
+	33, // 103: ringward.v1.CoordinatorService.DeleteRing:output_type -> ringward.v1.DeleteRingResponse
+	35, // 104: ringward.v1.CoordinatorService.UpdateRing:output_type -> ringward.v1.UpdateRingResponse
+	37, // 105: ringward.v1.CoordinatorService.ConvertRing:output_type -> ringward.v1.ConvertRingResponse
+	39, // 106: ringward.v1.CoordinatorService.RollbackRing:output_type -> ringward.v1.RollbackRingResponse
+	41, // 107: ringward.v1.CoordinatorService.GetHistory:output_type -> ringward.v1.GetHistoryResponse
+	43, // 108: ringward.v1.CoordinatorService.DiffRing:output_type -> ringward.v1.DiffRingResponse
+	70, // 109: ringward.v1.CoordinatorService.RegisterMember:output_type -> ringward.v1.RegisterMemberResponse
+	71, // 110: ringward.v1.CoordinatorService.RenewLease:output_type -> ringward.v1.RenewLeaseResponse
+	72, // 111: ringward.v1.CoordinatorService.DeregisterMember:output_type -> ringward.v1.DeregisterMemberResponse
+	73, // 112: ringward.v1.CoordinatorService.ReportLoad:output_type -> ringward.v1.ReportLoadResponse
+	74, // 113: ringward.v1.CoordinatorService.GetLoad:output_type -> ringward.v1.GetLoadResponse
+	75, // 114: ringward.v1.CoordinatorService.ListMoves:output_type -> ringward.v1.ListMovesResponse
+	76, // 115: ringward.v1.CoordinatorService.ConfirmMoves:output_type -> ringward.v1.ConfirmMovesResponse
+	77, // 116: ringward.v1.CoordinatorService.ClaimShards:output_type -> ringward.v1.ClaimShardsResponse
+	78, // 117: ringward.v1.CoordinatorService.RecoverRing:output_type -> ringward.v1.RecoverRingResponse
+	79, // 118: ringward.v1.CoordinatorService.GetStatus:output_type -> ringward.v1.GetStatusResponse
+	45, // 119: ringward.v1.CoordinatorService.WatchRing:output_type -> ringward.v1.WatchRingResponse
+	90, // [90:120] is the sub-list for method output_type
+	60, // [60:90] is the sub-list for method input_type
+	60, // [60:60] is the sub-list for extension type_name
+	60, // [60:60] is the sub-list for extension extendee
+	0,  // [0:60] is the sub-list for field type_name
 }
 
 func init() { file_ringward_v1_coordinator_proto_init() }
@@ -3034,6 +3669,7 @@ func file_ringward_v1_coordinator_proto_init() {
 		return
 	}
 	file_ringward_v1_change_proto_init()
+	file_ringward_v1_load_proto_init()
 	file_ringward_v1_member_proto_init()
 	file_ringward_v1_moves_proto_init()
 	file_ringward_v1_ring_proto_init()
@@ -3048,11 +3684,17 @@ func file_ringward_v1_coordinator_proto_init() {
 		(*LookupRequest_BinaryKey)(nil),
 		(*LookupRequest_Position)(nil),
 	}
-	file_ringward_v1_coordinator_proto_msgTypes[3].OneofWrappers = []any{}
-	file_ringward_v1_coordinator_proto_msgTypes[11].OneofWrappers = []any{}
+	file_ringward_v1_coordinator_proto_msgTypes[6].OneofWrappers = []any{}
 	file_ringward_v1_coordinator_proto_msgTypes[14].OneofWrappers = []any{}
-	file_ringward_v1_coordinator_proto_msgTypes[34].OneofWrappers = []any{}
-	file_ringward_v1_coordinator_proto_msgTypes[37].OneofWrappers = []any{
+	file_ringward_v1_coordinator_proto_msgTypes[17].OneofWrappers = []any{}
+	file_ringward_v1_coordinator_proto_msgTypes[21].OneofWrappers = []any{
+		(*PinTarget_Key)(nil),
+		(*PinTarget_BinaryKey)(nil),
+		(*PinTarget_Position)(nil),
+		(*PinTarget_Shard)(nil),
+	}
+	file_ringward_v1_coordinator_proto_msgTypes[42].OneofWrappers = []any{}
+	file_ringward_v1_coordinator_proto_msgTypes[45].OneofWrappers = []any{
 		(*WatchRingResponse_Snapshot)(nil),
 		(*WatchRingResponse_Delta)(nil),
 		(*WatchRingResponse_Heartbeat)(nil),
@@ -3063,7 +3705,7 @@ func file_ringward_v1_coordinator_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ringward_v1_coordinator_proto_rawDesc), len(file_ringward_v1_coordinator_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   40,
+			NumMessages:   48,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

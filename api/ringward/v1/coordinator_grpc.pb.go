@@ -23,11 +23,14 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	CoordinatorService_Lookup_FullMethodName           = "/ringward.v1.CoordinatorService/Lookup"
 	CoordinatorService_LookupBatch_FullMethodName      = "/ringward.v1.CoordinatorService/LookupBatch"
+	CoordinatorService_GetShuffleShard_FullMethodName  = "/ringward.v1.CoordinatorService/GetShuffleShard"
 	CoordinatorService_AddNode_FullMethodName          = "/ringward.v1.CoordinatorService/AddNode"
 	CoordinatorService_RemoveNode_FullMethodName       = "/ringward.v1.CoordinatorService/RemoveNode"
 	CoordinatorService_UpdateNode_FullMethodName       = "/ringward.v1.CoordinatorService/UpdateNode"
 	CoordinatorService_ReplaceNode_FullMethodName      = "/ringward.v1.CoordinatorService/ReplaceNode"
 	CoordinatorService_ApplyRing_FullMethodName        = "/ringward.v1.CoordinatorService/ApplyRing"
+	CoordinatorService_AddPin_FullMethodName           = "/ringward.v1.CoordinatorService/AddPin"
+	CoordinatorService_RemovePin_FullMethodName        = "/ringward.v1.CoordinatorService/RemovePin"
 	CoordinatorService_CreateRing_FullMethodName       = "/ringward.v1.CoordinatorService/CreateRing"
 	CoordinatorService_GetRing_FullMethodName          = "/ringward.v1.CoordinatorService/GetRing"
 	CoordinatorService_ListRings_FullMethodName        = "/ringward.v1.CoordinatorService/ListRings"
@@ -40,6 +43,8 @@ const (
 	CoordinatorService_RegisterMember_FullMethodName   = "/ringward.v1.CoordinatorService/RegisterMember"
 	CoordinatorService_RenewLease_FullMethodName       = "/ringward.v1.CoordinatorService/RenewLease"
 	CoordinatorService_DeregisterMember_FullMethodName = "/ringward.v1.CoordinatorService/DeregisterMember"
+	CoordinatorService_ReportLoad_FullMethodName       = "/ringward.v1.CoordinatorService/ReportLoad"
+	CoordinatorService_GetLoad_FullMethodName          = "/ringward.v1.CoordinatorService/GetLoad"
 	CoordinatorService_ListMoves_FullMethodName        = "/ringward.v1.CoordinatorService/ListMoves"
 	CoordinatorService_ConfirmMoves_FullMethodName     = "/ringward.v1.CoordinatorService/ConfirmMoves"
 	CoordinatorService_ClaimShards_FullMethodName      = "/ringward.v1.CoordinatorService/ClaimShards"
@@ -60,6 +65,8 @@ type CoordinatorServiceClient interface {
 	Lookup(ctx context.Context, in *LookupRequest, opts ...grpc.CallOption) (*LookupResponse, error)
 	// LookupBatch gives the nodes of many keys, all from one version.
 	LookupBatch(ctx context.Context, in *LookupBatchRequest, opts ...grpc.CallOption) (*LookupBatchResponse, error)
+	// GetShuffleShard gives a tenant's subset of the nodes.
+	GetShuffleShard(ctx context.Context, in *GetShuffleShardRequest, opts ...grpc.CallOption) (*GetShuffleShardResponse, error)
 	// AddNode adds a node. Adding an identical node again changes nothing.
 	AddNode(ctx context.Context, in *AddNodeRequest, opts ...grpc.CallOption) (*AddNodeResponse, error)
 	// RemoveNode removes nodes, all or none. Removing the last node, or over half
@@ -72,6 +79,10 @@ type CoordinatorServiceClient interface {
 	ReplaceNode(ctx context.Context, in *ReplaceNodeRequest, opts ...grpc.CallOption) (*ReplaceNodeResponse, error)
 	// ApplyRing creates or updates a ring and its nodes in one version.
 	ApplyRing(ctx context.Context, in *ApplyRingRequest, opts ...grpc.CallOption) (*ApplyRingResponse, error)
+	// AddPin pins a shard or a key to nodes of the ring, in place of any pin that it had.
+	AddPin(ctx context.Context, in *AddPinRequest, opts ...grpc.CallOption) (*AddPinResponse, error)
+	// RemovePin gives a shard or a key back to the ring. Without a pin, nothing changes.
+	RemovePin(ctx context.Context, in *RemovePinRequest, opts ...grpc.CallOption) (*RemovePinResponse, error)
 	// CreateRing makes an empty ring. Creating it again with the same settings
 	// changes nothing. Only "default" also springs from the first change to it.
 	CreateRing(ctx context.Context, in *CreateRingRequest, opts ...grpc.CallOption) (*CreateRingResponse, error)
@@ -102,6 +113,10 @@ type CoordinatorServiceClient interface {
 	RenewLease(ctx context.Context, in *RenewLeaseRequest, opts ...grpc.CallOption) (*RenewLeaseResponse, error)
 	// DeregisterMember stops a member, or has it leave. It never needs force.
 	DeregisterMember(ctx context.Context, in *DeregisterMemberRequest, opts ...grpc.CallOption) (*DeregisterMemberResponse, error)
+	// ReportLoad tells the leader what a member has served. It never changes the ring.
+	ReportLoad(ctx context.Context, in *ReportLoadRequest, opts ...grpc.CallOption) (*ReportLoadResponse, error)
+	// GetLoad gives what the leader has of a ring's load.
+	GetLoad(ctx context.Context, in *GetLoadRequest, opts ...grpc.CallOption) (*GetLoadResponse, error)
 	// ListMoves lists the pending steps of a ring with handoff.
 	ListMoves(ctx context.Context, in *ListMovesRequest, opts ...grpc.CallOption) (*ListMovesResponse, error)
 	// ConfirmMoves reports steps as done, and the same commit starts the next ones.
@@ -140,6 +155,16 @@ func (c *coordinatorServiceClient) LookupBatch(ctx context.Context, in *LookupBa
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(LookupBatchResponse)
 	err := c.cc.Invoke(ctx, CoordinatorService_LookupBatch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinatorServiceClient) GetShuffleShard(ctx context.Context, in *GetShuffleShardRequest, opts ...grpc.CallOption) (*GetShuffleShardResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetShuffleShardResponse)
+	err := c.cc.Invoke(ctx, CoordinatorService_GetShuffleShard_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -190,6 +215,26 @@ func (c *coordinatorServiceClient) ApplyRing(ctx context.Context, in *ApplyRingR
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ApplyRingResponse)
 	err := c.cc.Invoke(ctx, CoordinatorService_ApplyRing_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinatorServiceClient) AddPin(ctx context.Context, in *AddPinRequest, opts ...grpc.CallOption) (*AddPinResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AddPinResponse)
+	err := c.cc.Invoke(ctx, CoordinatorService_AddPin_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinatorServiceClient) RemovePin(ctx context.Context, in *RemovePinRequest, opts ...grpc.CallOption) (*RemovePinResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RemovePinResponse)
+	err := c.cc.Invoke(ctx, CoordinatorService_RemovePin_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -316,6 +361,26 @@ func (c *coordinatorServiceClient) DeregisterMember(ctx context.Context, in *Der
 	return out, nil
 }
 
+func (c *coordinatorServiceClient) ReportLoad(ctx context.Context, in *ReportLoadRequest, opts ...grpc.CallOption) (*ReportLoadResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReportLoadResponse)
+	err := c.cc.Invoke(ctx, CoordinatorService_ReportLoad_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinatorServiceClient) GetLoad(ctx context.Context, in *GetLoadRequest, opts ...grpc.CallOption) (*GetLoadResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetLoadResponse)
+	err := c.cc.Invoke(ctx, CoordinatorService_GetLoad_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *coordinatorServiceClient) ListMoves(ctx context.Context, in *ListMovesRequest, opts ...grpc.CallOption) (*ListMovesResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListMovesResponse)
@@ -397,6 +462,8 @@ type CoordinatorServiceServer interface {
 	Lookup(context.Context, *LookupRequest) (*LookupResponse, error)
 	// LookupBatch gives the nodes of many keys, all from one version.
 	LookupBatch(context.Context, *LookupBatchRequest) (*LookupBatchResponse, error)
+	// GetShuffleShard gives a tenant's subset of the nodes.
+	GetShuffleShard(context.Context, *GetShuffleShardRequest) (*GetShuffleShardResponse, error)
 	// AddNode adds a node. Adding an identical node again changes nothing.
 	AddNode(context.Context, *AddNodeRequest) (*AddNodeResponse, error)
 	// RemoveNode removes nodes, all or none. Removing the last node, or over half
@@ -409,6 +476,10 @@ type CoordinatorServiceServer interface {
 	ReplaceNode(context.Context, *ReplaceNodeRequest) (*ReplaceNodeResponse, error)
 	// ApplyRing creates or updates a ring and its nodes in one version.
 	ApplyRing(context.Context, *ApplyRingRequest) (*ApplyRingResponse, error)
+	// AddPin pins a shard or a key to nodes of the ring, in place of any pin that it had.
+	AddPin(context.Context, *AddPinRequest) (*AddPinResponse, error)
+	// RemovePin gives a shard or a key back to the ring. Without a pin, nothing changes.
+	RemovePin(context.Context, *RemovePinRequest) (*RemovePinResponse, error)
 	// CreateRing makes an empty ring. Creating it again with the same settings
 	// changes nothing. Only "default" also springs from the first change to it.
 	CreateRing(context.Context, *CreateRingRequest) (*CreateRingResponse, error)
@@ -439,6 +510,10 @@ type CoordinatorServiceServer interface {
 	RenewLease(context.Context, *RenewLeaseRequest) (*RenewLeaseResponse, error)
 	// DeregisterMember stops a member, or has it leave. It never needs force.
 	DeregisterMember(context.Context, *DeregisterMemberRequest) (*DeregisterMemberResponse, error)
+	// ReportLoad tells the leader what a member has served. It never changes the ring.
+	ReportLoad(context.Context, *ReportLoadRequest) (*ReportLoadResponse, error)
+	// GetLoad gives what the leader has of a ring's load.
+	GetLoad(context.Context, *GetLoadRequest) (*GetLoadResponse, error)
 	// ListMoves lists the pending steps of a ring with handoff.
 	ListMoves(context.Context, *ListMovesRequest) (*ListMovesResponse, error)
 	// ConfirmMoves reports steps as done, and the same commit starts the next ones.
@@ -469,6 +544,9 @@ func (UnimplementedCoordinatorServiceServer) Lookup(context.Context, *LookupRequ
 func (UnimplementedCoordinatorServiceServer) LookupBatch(context.Context, *LookupBatchRequest) (*LookupBatchResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method LookupBatch not implemented")
 }
+func (UnimplementedCoordinatorServiceServer) GetShuffleShard(context.Context, *GetShuffleShardRequest) (*GetShuffleShardResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetShuffleShard not implemented")
+}
 func (UnimplementedCoordinatorServiceServer) AddNode(context.Context, *AddNodeRequest) (*AddNodeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AddNode not implemented")
 }
@@ -483,6 +561,12 @@ func (UnimplementedCoordinatorServiceServer) ReplaceNode(context.Context, *Repla
 }
 func (UnimplementedCoordinatorServiceServer) ApplyRing(context.Context, *ApplyRingRequest) (*ApplyRingResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ApplyRing not implemented")
+}
+func (UnimplementedCoordinatorServiceServer) AddPin(context.Context, *AddPinRequest) (*AddPinResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AddPin not implemented")
+}
+func (UnimplementedCoordinatorServiceServer) RemovePin(context.Context, *RemovePinRequest) (*RemovePinResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RemovePin not implemented")
 }
 func (UnimplementedCoordinatorServiceServer) CreateRing(context.Context, *CreateRingRequest) (*CreateRingResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CreateRing not implemented")
@@ -519,6 +603,12 @@ func (UnimplementedCoordinatorServiceServer) RenewLease(context.Context, *RenewL
 }
 func (UnimplementedCoordinatorServiceServer) DeregisterMember(context.Context, *DeregisterMemberRequest) (*DeregisterMemberResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeregisterMember not implemented")
+}
+func (UnimplementedCoordinatorServiceServer) ReportLoad(context.Context, *ReportLoadRequest) (*ReportLoadResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReportLoad not implemented")
+}
+func (UnimplementedCoordinatorServiceServer) GetLoad(context.Context, *GetLoadRequest) (*GetLoadResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetLoad not implemented")
 }
 func (UnimplementedCoordinatorServiceServer) ListMoves(context.Context, *ListMovesRequest) (*ListMovesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListMoves not implemented")
@@ -591,6 +681,24 @@ func _CoordinatorService_LookupBatch_Handler(srv interface{}, ctx context.Contex
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(CoordinatorServiceServer).LookupBatch(ctx, req.(*LookupBatchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinatorService_GetShuffleShard_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetShuffleShardRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinatorServiceServer).GetShuffleShard(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinatorService_GetShuffleShard_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinatorServiceServer).GetShuffleShard(ctx, req.(*GetShuffleShardRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -681,6 +789,42 @@ func _CoordinatorService_ApplyRing_Handler(srv interface{}, ctx context.Context,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(CoordinatorServiceServer).ApplyRing(ctx, req.(*ApplyRingRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinatorService_AddPin_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AddPinRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinatorServiceServer).AddPin(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinatorService_AddPin_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinatorServiceServer).AddPin(ctx, req.(*AddPinRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinatorService_RemovePin_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RemovePinRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinatorServiceServer).RemovePin(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinatorService_RemovePin_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinatorServiceServer).RemovePin(ctx, req.(*RemovePinRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -901,6 +1045,42 @@ func _CoordinatorService_DeregisterMember_Handler(srv interface{}, ctx context.C
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CoordinatorService_ReportLoad_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReportLoadRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinatorServiceServer).ReportLoad(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinatorService_ReportLoad_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinatorServiceServer).ReportLoad(ctx, req.(*ReportLoadRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinatorService_GetLoad_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetLoadRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinatorServiceServer).GetLoad(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinatorService_GetLoad_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinatorServiceServer).GetLoad(ctx, req.(*GetLoadRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _CoordinatorService_ListMoves_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListMovesRequest)
 	if err := dec(in); err != nil {
@@ -1018,6 +1198,10 @@ var CoordinatorService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _CoordinatorService_LookupBatch_Handler,
 		},
 		{
+			MethodName: "GetShuffleShard",
+			Handler:    _CoordinatorService_GetShuffleShard_Handler,
+		},
+		{
 			MethodName: "AddNode",
 			Handler:    _CoordinatorService_AddNode_Handler,
 		},
@@ -1036,6 +1220,14 @@ var CoordinatorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ApplyRing",
 			Handler:    _CoordinatorService_ApplyRing_Handler,
+		},
+		{
+			MethodName: "AddPin",
+			Handler:    _CoordinatorService_AddPin_Handler,
+		},
+		{
+			MethodName: "RemovePin",
+			Handler:    _CoordinatorService_RemovePin_Handler,
 		},
 		{
 			MethodName: "CreateRing",
@@ -1084,6 +1276,14 @@ var CoordinatorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeregisterMember",
 			Handler:    _CoordinatorService_DeregisterMember_Handler,
+		},
+		{
+			MethodName: "ReportLoad",
+			Handler:    _CoordinatorService_ReportLoad_Handler,
+		},
+		{
+			MethodName: "GetLoad",
+			Handler:    _CoordinatorService_GetLoad_Handler,
 		},
 		{
 			MethodName: "ListMoves",

@@ -353,6 +353,7 @@ type Stamp struct {
 	// over such words: shard, token, founded, the number of copies; slot, state and drop_id
 	// of each copy; id, step, to, from, primary and keep of the move; then the bytes of the
 	// problem. A move without `from` has 65,535 there; without a move, all six are 0.
+	// If the ring has a pin or a hot key, the last two words are H(Pins) and H(HotKeys).
 	Digest        string `protobuf:"bytes,4,opt,name=digest,proto3" json:"digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -475,7 +476,18 @@ type Settings struct {
 	MovesPaused *bool `protobuf:"varint,16,opt,name=moves_paused,json=movesPaused,proto3,oneof" json:"moves_paused,omitempty"`
 	// What becomes of a shard whose last current copy has left with its node: "wait"
 	// (the default) for that node or an operator, or "reassign" it without its data.
-	OnLoss        string `protobuf:"bytes,17,opt,name=on_loss,json=onLoss,proto3" json:"on_loss,omitempty"`
+	OnLoss string `protobuf:"bytes,17,opt,name=on_loss,json=onLoss,proto3" json:"on_loss,omitempty"`
+	// For "balanced": the leader moves shards from nodes that report more load than their
+	// weight calls for. Other changes keep the uneven shares that result.
+	BalanceLoad *bool `protobuf:"varint,18,opt,name=balance_load,json=balanceLoad,proto3,oneof" json:"balance_load,omitempty"`
+	// With balance_load: the most that one round moves, as a fraction of all replica
+	// placements. 0.000001 to 1, default 0.01; a round may always move one.
+	MaxChurn *float64 `protobuf:"fixed64,19,opt,name=max_churn,json=maxChurn,proto3,oneof" json:"max_churn,omitempty"`
+	// Without handoff: the leader publishes keys too heavy for one node; see HotKey.
+	HotKeys *bool `protobuf:"varint,20,opt,name=hot_keys,json=hotKeys,proto3,oneof" json:"hot_keys,omitempty"`
+	// The time between a member's load reports, and between the leader's rounds. 100 ms to
+	// 1 h. The default is 10 s, and a snapshot leaves it out.
+	LoadInterval  *durationpb.Duration `protobuf:"bytes,21,opt,name=load_interval,json=loadInterval,proto3" json:"load_interval,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -627,6 +639,34 @@ func (x *Settings) GetOnLoss() string {
 		return x.OnLoss
 	}
 	return ""
+}
+
+func (x *Settings) GetBalanceLoad() bool {
+	if x != nil && x.BalanceLoad != nil {
+		return *x.BalanceLoad
+	}
+	return false
+}
+
+func (x *Settings) GetMaxChurn() float64 {
+	if x != nil && x.MaxChurn != nil {
+		return *x.MaxChurn
+	}
+	return 0
+}
+
+func (x *Settings) GetHotKeys() bool {
+	if x != nil && x.HotKeys != nil {
+		return *x.HotKeys
+	}
+	return false
+}
+
+func (x *Settings) GetLoadInterval() *durationpb.Duration {
+	if x != nil {
+		return x.LoadInterval
+	}
+	return nil
 }
 
 // Datacenter is how many of each key's replicas one zone holds.
@@ -1031,6 +1071,258 @@ func (x *Entry) GetNode() *Node {
 	return nil
 }
 
+// Pin puts a shard, or on a ring without handoff one position, on chosen nodes.
+//
+// Its replicas are those of its nodes that are in the ring, up and not departing, in
+// order. The places left go to the nodes that it would have without this pin, in their
+// order: first to those of a zone that has no replica yet, then to any. With none of its
+// nodes usable, a pin has no effect.
+type Pin struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Target:
+	//
+	//	*Pin_Shard
+	//	*Pin_Position
+	Target isPin_Target `protobuf_oneof:"target"`
+	// No more than the ring has replicas.
+	NodeIds []string `protobuf:"bytes,3,rep,name=node_ids,json=nodeIds,proto3" json:"node_ids,omitempty"`
+	// For people: the key that gave the position, if it was text of at most 256 bytes.
+	Key           string `protobuf:"bytes,4,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pin) Reset() {
+	*x = Pin{}
+	mi := &file_ringward_v1_ring_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pin) ProtoMessage() {}
+
+func (x *Pin) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_ring_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pin.ProtoReflect.Descriptor instead.
+func (*Pin) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Pin) GetTarget() isPin_Target {
+	if x != nil {
+		return x.Target
+	}
+	return nil
+}
+
+func (x *Pin) GetShard() uint32 {
+	if x != nil {
+		if x, ok := x.Target.(*Pin_Shard); ok {
+			return x.Shard
+		}
+	}
+	return 0
+}
+
+func (x *Pin) GetPosition() uint64 {
+	if x != nil {
+		if x, ok := x.Target.(*Pin_Position); ok {
+			return x.Position
+		}
+	}
+	return 0
+}
+
+func (x *Pin) GetNodeIds() []string {
+	if x != nil {
+		return x.NodeIds
+	}
+	return nil
+}
+
+func (x *Pin) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+type isPin_Target interface {
+	isPin_Target()
+}
+
+type Pin_Shard struct {
+	Shard uint32 `protobuf:"varint,1,opt,name=shard,proto3,oneof"`
+}
+
+type Pin_Position struct {
+	// It applies after a pin of its shard.
+	Position uint64 `protobuf:"varint,2,opt,name=position,proto3,oneof"`
+}
+
+func (*Pin_Shard) isPin_Target() {}
+
+func (*Pin_Position) isPin_Target() {}
+
+// Pins are a ring's pins: the shards in order, then the positions. They take at most 256 KiB.
+type Pins struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Pins          []*Pin                 `protobuf:"bytes,1,rep,name=pins,proto3" json:"pins,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pins) Reset() {
+	*x = Pins{}
+	mi := &file_ringward_v1_ring_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pins) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pins) ProtoMessage() {}
+
+func (x *Pins) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_ring_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pins.ProtoReflect.Descriptor instead.
+func (*Pins) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Pins) GetPins() []*Pin {
+	if x != nil {
+		return x.Pins
+	}
+	return nil
+}
+
+// HotKey lets other nodes than its owner answer a key's reads. It changes no lookup.
+type HotKey struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Position uint64                 `protobuf:"fixed64,1,opt,name=position,proto3" json:"position,omitempty"`
+	// A caller that can read from any node picks evenly among the node that a lookup
+	// gives and those of these that are up.
+	ReaderSlots   []uint32 `protobuf:"varint,2,rep,packed,name=reader_slots,json=readerSlots,proto3" json:"reader_slots,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HotKey) Reset() {
+	*x = HotKey{}
+	mi := &file_ringward_v1_ring_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HotKey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HotKey) ProtoMessage() {}
+
+func (x *HotKey) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_ring_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HotKey.ProtoReflect.Descriptor instead.
+func (*HotKey) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *HotKey) GetPosition() uint64 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+func (x *HotKey) GetReaderSlots() []uint32 {
+	if x != nil {
+		return x.ReaderSlots
+	}
+	return nil
+}
+
+// HotKeys are a ring's hot keys, by rising position.
+type HotKeys struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Keys          []*HotKey              `protobuf:"bytes,1,rep,name=keys,proto3" json:"keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HotKeys) Reset() {
+	*x = HotKeys{}
+	mi := &file_ringward_v1_ring_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HotKeys) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HotKeys) ProtoMessage() {}
+
+func (x *HotKeys) ProtoReflect() protoreflect.Message {
+	mi := &file_ringward_v1_ring_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HotKeys.ProtoReflect.Descriptor instead.
+func (*HotKeys) Descriptor() ([]byte, []int) {
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *HotKeys) GetKeys() []*HotKey {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
 // Snapshot is a whole version of a ring, or a part of one. Parts are at most
 // 1 MiB each; merging them in order, as protobuf merges messages, gives the whole.
 type Snapshot struct {
@@ -1045,17 +1337,20 @@ type Snapshot struct {
 	// floor(position × shards ÷ 2^64).
 	//
 	// With handoff, drained and departing nodes are not in it, and do not count for k.
+	// Pins are not in it either: the receiver lays them over it.
 	Table [][]byte `protobuf:"bytes,5,rep,name=table,proto3" json:"table,omitempty"`
 	// With handoff. A shard that is not listed has never been held.
 	Handoff       *HandoffState `protobuf:"bytes,6,opt,name=handoff,proto3" json:"handoff,omitempty"`
 	ShardStates   []*ShardState `protobuf:"bytes,7,rep,name=shard_states,json=shardStates,proto3" json:"shard_states,omitempty"`
+	Pins          *Pins         `protobuf:"bytes,8,opt,name=pins,proto3" json:"pins,omitempty"`
+	HotKeys       *HotKeys      `protobuf:"bytes,9,opt,name=hot_keys,json=hotKeys,proto3" json:"hot_keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_ringward_v1_ring_proto_msgTypes[7]
+	mi := &file_ringward_v1_ring_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1067,7 +1362,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_ring_proto_msgTypes[7]
+	mi := &file_ringward_v1_ring_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1080,7 +1375,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{7}
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Snapshot) GetName() string {
@@ -1132,6 +1427,20 @@ func (x *Snapshot) GetShardStates() []*ShardState {
 	return nil
 }
 
+func (x *Snapshot) GetPins() *Pins {
+	if x != nil {
+		return x.Pins
+	}
+	return nil
+}
+
+func (x *Snapshot) GetHotKeys() *HotKeys {
+	if x != nil {
+		return x.HotKeys
+	}
+	return nil
+}
+
 // Delta turns one version into the next. A change of settings or of the table's
 // size has no delta: it travels as a snapshot.
 type Delta struct {
@@ -1148,15 +1457,18 @@ type Delta struct {
 	CellGaps  []uint32 `protobuf:"varint,4,rep,packed,name=cell_gaps,json=cellGaps,proto3" json:"cell_gaps,omitempty"`
 	CellSlots []uint32 `protobuf:"varint,5,rep,packed,name=cell_slots,json=cellSlots,proto3" json:"cell_slots,omitempty"`
 	// With handoff: the new value, and the shards whose state is replaced.
-	Handoff       *HandoffState `protobuf:"bytes,6,opt,name=handoff,proto3" json:"handoff,omitempty"`
-	ShardStates   []*ShardState `protobuf:"bytes,7,rep,name=shard_states,json=shardStates,proto3" json:"shard_states,omitempty"`
+	Handoff     *HandoffState `protobuf:"bytes,6,opt,name=handoff,proto3" json:"handoff,omitempty"`
+	ShardStates []*ShardState `protobuf:"bytes,7,rep,name=shard_states,json=shardStates,proto3" json:"shard_states,omitempty"`
+	// If present, even empty, each replaces the whole list.
+	Pins          *Pins    `protobuf:"bytes,8,opt,name=pins,proto3" json:"pins,omitempty"`
+	HotKeys       *HotKeys `protobuf:"bytes,9,opt,name=hot_keys,json=hotKeys,proto3" json:"hot_keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Delta) Reset() {
 	*x = Delta{}
-	mi := &file_ringward_v1_ring_proto_msgTypes[8]
+	mi := &file_ringward_v1_ring_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1168,7 +1480,7 @@ func (x *Delta) String() string {
 func (*Delta) ProtoMessage() {}
 
 func (x *Delta) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_ring_proto_msgTypes[8]
+	mi := &file_ringward_v1_ring_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1181,7 +1493,7 @@ func (x *Delta) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Delta.ProtoReflect.Descriptor instead.
 func (*Delta) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{8}
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Delta) GetStamp() *Stamp {
@@ -1233,6 +1545,20 @@ func (x *Delta) GetShardStates() []*ShardState {
 	return nil
 }
 
+func (x *Delta) GetPins() *Pins {
+	if x != nil {
+		return x.Pins
+	}
+	return nil
+}
+
+func (x *Delta) GetHotKeys() *HotKeys {
+	if x != nil {
+		return x.HotKeys
+	}
+	return nil
+}
+
 // HandoffState is what a ring with handoff has beside its shards' states.
 type HandoffState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1246,7 +1572,7 @@ type HandoffState struct {
 
 func (x *HandoffState) Reset() {
 	*x = HandoffState{}
-	mi := &file_ringward_v1_ring_proto_msgTypes[9]
+	mi := &file_ringward_v1_ring_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1258,7 +1584,7 @@ func (x *HandoffState) String() string {
 func (*HandoffState) ProtoMessage() {}
 
 func (x *HandoffState) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_ring_proto_msgTypes[9]
+	mi := &file_ringward_v1_ring_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1271,7 +1597,7 @@ func (x *HandoffState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HandoffState.ProtoReflect.Descriptor instead.
 func (*HandoffState) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{9}
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *HandoffState) GetMovesDone() uint64 {
@@ -1308,7 +1634,7 @@ type ShardState struct {
 
 func (x *ShardState) Reset() {
 	*x = ShardState{}
-	mi := &file_ringward_v1_ring_proto_msgTypes[10]
+	mi := &file_ringward_v1_ring_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1320,7 +1646,7 @@ func (x *ShardState) String() string {
 func (*ShardState) ProtoMessage() {}
 
 func (x *ShardState) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_ring_proto_msgTypes[10]
+	mi := &file_ringward_v1_ring_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1333,7 +1659,7 @@ func (x *ShardState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShardState.ProtoReflect.Descriptor instead.
 func (*ShardState) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{10}
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ShardState) GetShard() uint32 {
@@ -1391,7 +1717,7 @@ type Copy struct {
 
 func (x *Copy) Reset() {
 	*x = Copy{}
-	mi := &file_ringward_v1_ring_proto_msgTypes[11]
+	mi := &file_ringward_v1_ring_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1403,7 +1729,7 @@ func (x *Copy) String() string {
 func (*Copy) ProtoMessage() {}
 
 func (x *Copy) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_ring_proto_msgTypes[11]
+	mi := &file_ringward_v1_ring_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1416,7 +1742,7 @@ func (x *Copy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Copy.ProtoReflect.Descriptor instead.
 func (*Copy) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{11}
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Copy) GetSlot() uint32 {
@@ -1460,7 +1786,7 @@ type Move struct {
 
 func (x *Move) Reset() {
 	*x = Move{}
-	mi := &file_ringward_v1_ring_proto_msgTypes[12]
+	mi := &file_ringward_v1_ring_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1472,7 +1798,7 @@ func (x *Move) String() string {
 func (*Move) ProtoMessage() {}
 
 func (x *Move) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_ring_proto_msgTypes[12]
+	mi := &file_ringward_v1_ring_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1485,7 +1811,7 @@ func (x *Move) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Move.ProtoReflect.Descriptor instead.
 func (*Move) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{12}
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Move) GetId() uint64 {
@@ -1551,7 +1877,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_ringward_v1_ring_proto_msgTypes[13]
+	mi := &file_ringward_v1_ring_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1563,7 +1889,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_ring_proto_msgTypes[13]
+	mi := &file_ringward_v1_ring_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1576,7 +1902,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{13}
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Progress) GetMovesLeft() uint32 {
@@ -1651,14 +1977,18 @@ type Ring struct {
 	// How many nodes are members; the rest are static.
 	MemberCount uint32 `protobuf:"varint,13,opt,name=member_count,json=memberCount,proto3" json:"member_count,omitempty"`
 	// With handoff.
-	Progress      *Progress `protobuf:"bytes,14,opt,name=progress,proto3" json:"progress,omitempty"`
+	Progress *Progress `protobuf:"bytes,14,opt,name=progress,proto3" json:"progress,omitempty"`
+	// As in Pins. Left out by ListRings.
+	Pins          []*Pin `protobuf:"bytes,15,rep,name=pins,proto3" json:"pins,omitempty"`
+	PinCount      uint32 `protobuf:"varint,16,opt,name=pin_count,json=pinCount,proto3" json:"pin_count,omitempty"`
+	HotKeyCount   uint32 `protobuf:"varint,17,opt,name=hot_key_count,json=hotKeyCount,proto3" json:"hot_key_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Ring) Reset() {
 	*x = Ring{}
-	mi := &file_ringward_v1_ring_proto_msgTypes[14]
+	mi := &file_ringward_v1_ring_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1670,7 +2000,7 @@ func (x *Ring) String() string {
 func (*Ring) ProtoMessage() {}
 
 func (x *Ring) ProtoReflect() protoreflect.Message {
-	mi := &file_ringward_v1_ring_proto_msgTypes[14]
+	mi := &file_ringward_v1_ring_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1683,7 +2013,7 @@ func (x *Ring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ring.ProtoReflect.Descriptor instead.
 func (*Ring) Descriptor() ([]byte, []int) {
-	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{14}
+	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Ring) GetName() string {
@@ -1784,6 +2114,27 @@ func (x *Ring) GetProgress() *Progress {
 	return nil
 }
 
+func (x *Ring) GetPins() []*Pin {
+	if x != nil {
+		return x.Pins
+	}
+	return nil
+}
+
+func (x *Ring) GetPinCount() uint32 {
+	if x != nil {
+		return x.PinCount
+	}
+	return 0
+}
+
+func (x *Ring) GetHotKeyCount() uint32 {
+	if x != nil {
+		return x.HotKeyCount
+	}
+	return 0
+}
+
 var File_ringward_v1_ring_proto protoreflect.FileDescriptor
 
 const file_ringward_v1_ring_proto_rawDesc = "" +
@@ -1793,7 +2144,7 @@ const file_ringward_v1_ring_proto_rawDesc = "" +
 	"\bstore_id\x18\x01 \x01(\tR\astoreId\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x18\n" +
 	"\aversion\x18\x03 \x01(\x04R\aversion\x12\x16\n" +
-	"\x06digest\x18\x04 \x01(\tR\x06digest\"\xf5\x05\n" +
+	"\x06digest\x18\x04 \x01(\tR\x06digest\"\xcb\a\n" +
 	"\bSettings\x12\x16\n" +
 	"\x06scheme\x18\x01 \x01(\tR\x06scheme\x12\x1f\n" +
 	"\breplicas\x18\x02 \x01(\rH\x00R\breplicas\x88\x01\x01\x12\x1b\n" +
@@ -1814,7 +2165,11 @@ const file_ringward_v1_ring_proto_rawDesc = "" +
 	"\tmax_moves\x18\x0f \x01(\rH\tR\bmaxMoves\x88\x01\x01\x12&\n" +
 	"\fmoves_paused\x18\x10 \x01(\bH\n" +
 	"R\vmovesPaused\x88\x01\x01\x12\x17\n" +
-	"\aon_loss\x18\x11 \x01(\tR\x06onLossB\v\n" +
+	"\aon_loss\x18\x11 \x01(\tR\x06onLoss\x12&\n" +
+	"\fbalance_load\x18\x12 \x01(\bH\vR\vbalanceLoad\x88\x01\x01\x12 \n" +
+	"\tmax_churn\x18\x13 \x01(\x01H\fR\bmaxChurn\x88\x01\x01\x12\x1e\n" +
+	"\bhot_keys\x18\x14 \x01(\bH\rR\ahotKeys\x88\x01\x01\x12>\n" +
+	"\rload_interval\x18\x15 \x01(\v2\x19.google.protobuf.DurationR\floadIntervalB\v\n" +
 	"\t_replicasB\t\n" +
 	"\a_shardsB\t\n" +
 	"\a_vnodesB\x0f\n" +
@@ -1827,7 +2182,11 @@ const file_ringward_v1_ring_proto_rawDesc = "" +
 	"\b_handoffB\f\n" +
 	"\n" +
 	"_max_movesB\x0f\n" +
-	"\r_moves_paused\"<\n" +
+	"\r_moves_pausedB\x0f\n" +
+	"\r_balance_loadB\f\n" +
+	"\n" +
+	"_max_churnB\v\n" +
+	"\t_hot_keys\"<\n" +
 	"\n" +
 	"Datacenter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
@@ -1864,7 +2223,20 @@ const file_ringward_v1_ring_proto_rawDesc = "" +
 	"\x05Entry\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x12\n" +
 	"\x04rank\x18\x02 \x01(\x04R\x04rank\x12%\n" +
-	"\x04node\x18\x03 \x01(\v2\x11.ringward.v1.NodeR\x04node\"\xb0\x02\n" +
+	"\x04node\x18\x03 \x01(\v2\x11.ringward.v1.NodeR\x04node\"r\n" +
+	"\x03Pin\x12\x16\n" +
+	"\x05shard\x18\x01 \x01(\rH\x00R\x05shard\x12\x1c\n" +
+	"\bposition\x18\x02 \x01(\x04H\x00R\bposition\x12\x19\n" +
+	"\bnode_ids\x18\x03 \x03(\tR\anodeIds\x12\x10\n" +
+	"\x03key\x18\x04 \x01(\tR\x03keyB\b\n" +
+	"\x06target\",\n" +
+	"\x04Pins\x12$\n" +
+	"\x04pins\x18\x01 \x03(\v2\x10.ringward.v1.PinR\x04pins\"G\n" +
+	"\x06HotKey\x12\x1a\n" +
+	"\bposition\x18\x01 \x01(\x06R\bposition\x12!\n" +
+	"\freader_slots\x18\x02 \x03(\rR\vreaderSlots\"2\n" +
+	"\aHotKeys\x12'\n" +
+	"\x04keys\x18\x01 \x03(\v2\x13.ringward.v1.HotKeyR\x04keys\"\x88\x03\n" +
 	"\bSnapshot\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12(\n" +
 	"\x05stamp\x18\x02 \x01(\v2\x12.ringward.v1.StampR\x05stamp\x121\n" +
@@ -1872,7 +2244,9 @@ const file_ringward_v1_ring_proto_rawDesc = "" +
 	"\aentries\x18\x04 \x03(\v2\x12.ringward.v1.EntryR\aentries\x12\x14\n" +
 	"\x05table\x18\x05 \x03(\fR\x05table\x123\n" +
 	"\ahandoff\x18\x06 \x01(\v2\x19.ringward.v1.HandoffStateR\ahandoff\x12:\n" +
-	"\fshard_states\x18\a \x03(\v2\x17.ringward.v1.ShardStateR\vshardStates\"\xb1\x02\n" +
+	"\fshard_states\x18\a \x03(\v2\x17.ringward.v1.ShardStateR\vshardStates\x12%\n" +
+	"\x04pins\x18\b \x01(\v2\x11.ringward.v1.PinsR\x04pins\x12/\n" +
+	"\bhot_keys\x18\t \x01(\v2\x14.ringward.v1.HotKeysR\ahotKeys\"\x89\x03\n" +
 	"\x05Delta\x12(\n" +
 	"\x05stamp\x18\x01 \x01(\v2\x12.ringward.v1.StampR\x05stamp\x12#\n" +
 	"\rremoved_slots\x18\x02 \x03(\rR\fremovedSlots\x12,\n" +
@@ -1881,7 +2255,9 @@ const file_ringward_v1_ring_proto_rawDesc = "" +
 	"\n" +
 	"cell_slots\x18\x05 \x03(\rR\tcellSlots\x123\n" +
 	"\ahandoff\x18\x06 \x01(\v2\x19.ringward.v1.HandoffStateR\ahandoff\x12:\n" +
-	"\fshard_states\x18\a \x03(\v2\x17.ringward.v1.ShardStateR\vshardStates\"f\n" +
+	"\fshard_states\x18\a \x03(\v2\x17.ringward.v1.ShardStateR\vshardStates\x12%\n" +
+	"\x04pins\x18\b \x01(\v2\x11.ringward.v1.PinsR\x04pins\x12/\n" +
+	"\bhot_keys\x18\t \x01(\v2\x14.ringward.v1.HotKeysR\ahotKeys\"f\n" +
 	"\fHandoffState\x12\x1d\n" +
 	"\n" +
 	"moves_done\x18\x01 \x01(\x04R\tmovesDone\x127\n" +
@@ -1916,7 +2292,7 @@ const file_ringward_v1_ring_proto_rawDesc = "" +
 	"\x12shards_unavailable\x18\x05 \x01(\rR\x11shardsUnavailable\x12\x1d\n" +
 	"\n" +
 	"moves_done\x18\x06 \x01(\x04R\tmovesDone\x12\x16\n" +
-	"\x06frozen\x18\a \x01(\bR\x06frozen\"\xcc\x03\n" +
+	"\x06frozen\x18\a \x01(\bR\x06frozen\"\xb3\x04\n" +
 	"\x04Ring\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
 	"\bstore_id\x18\x02 \x01(\tR\astoreId\x12\x14\n" +
@@ -1934,7 +2310,10 @@ const file_ringward_v1_ring_proto_rawDesc = "" +
 	"down_count\x18\v \x01(\rR\tdownCount\x12#\n" +
 	"\rdrained_count\x18\f \x01(\rR\fdrainedCount\x12!\n" +
 	"\fmember_count\x18\r \x01(\rR\vmemberCount\x121\n" +
-	"\bprogress\x18\x0e \x01(\v2\x15.ringward.v1.ProgressR\bprogress*g\n" +
+	"\bprogress\x18\x0e \x01(\v2\x15.ringward.v1.ProgressR\bprogress\x12$\n" +
+	"\x04pins\x18\x0f \x03(\v2\x10.ringward.v1.PinR\x04pins\x12\x1b\n" +
+	"\tpin_count\x18\x10 \x01(\rR\bpinCount\x12\"\n" +
+	"\rhot_key_count\x18\x11 \x01(\rR\vhotKeyCount*g\n" +
 	"\tNodeState\x12\x1a\n" +
 	"\x16NODE_STATE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rNODE_STATE_UP\x10\x01\x12\x13\n" +
@@ -1979,7 +2358,7 @@ func file_ringward_v1_ring_proto_rawDescGZIP() []byte {
 }
 
 var file_ringward_v1_ring_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_ringward_v1_ring_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_ringward_v1_ring_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_ringward_v1_ring_proto_goTypes = []any{
 	(NodeState)(0),                // 0: ringward.v1.NodeState
 	(DownCause)(0),                // 1: ringward.v1.DownCause
@@ -1993,49 +2372,61 @@ var file_ringward_v1_ring_proto_goTypes = []any{
 	(*Incarnation)(nil),           // 9: ringward.v1.Incarnation
 	(*Node)(nil),                  // 10: ringward.v1.Node
 	(*Entry)(nil),                 // 11: ringward.v1.Entry
-	(*Snapshot)(nil),              // 12: ringward.v1.Snapshot
-	(*Delta)(nil),                 // 13: ringward.v1.Delta
-	(*HandoffState)(nil),          // 14: ringward.v1.HandoffState
-	(*ShardState)(nil),            // 15: ringward.v1.ShardState
-	(*Copy)(nil),                  // 16: ringward.v1.Copy
-	(*Move)(nil),                  // 17: ringward.v1.Move
-	(*Progress)(nil),              // 18: ringward.v1.Progress
-	(*Ring)(nil),                  // 19: ringward.v1.Ring
-	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
+	(*Pin)(nil),                   // 12: ringward.v1.Pin
+	(*Pins)(nil),                  // 13: ringward.v1.Pins
+	(*HotKey)(nil),                // 14: ringward.v1.HotKey
+	(*HotKeys)(nil),               // 15: ringward.v1.HotKeys
+	(*Snapshot)(nil),              // 16: ringward.v1.Snapshot
+	(*Delta)(nil),                 // 17: ringward.v1.Delta
+	(*HandoffState)(nil),          // 18: ringward.v1.HandoffState
+	(*ShardState)(nil),            // 19: ringward.v1.ShardState
+	(*Copy)(nil),                  // 20: ringward.v1.Copy
+	(*Move)(nil),                  // 21: ringward.v1.Move
+	(*Progress)(nil),              // 22: ringward.v1.Progress
+	(*Ring)(nil),                  // 23: ringward.v1.Ring
+	(*durationpb.Duration)(nil),   // 24: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 25: google.protobuf.Timestamp
 }
 var file_ringward_v1_ring_proto_depIdxs = []int32{
 	7,  // 0: ringward.v1.Settings.datacenters:type_name -> ringward.v1.Datacenter
-	20, // 1: ringward.v1.Settings.grace:type_name -> google.protobuf.Duration
-	9,  // 2: ringward.v1.Membership.incarnation:type_name -> ringward.v1.Incarnation
-	20, // 3: ringward.v1.Membership.lease:type_name -> google.protobuf.Duration
-	0,  // 4: ringward.v1.Node.state:type_name -> ringward.v1.NodeState
-	1,  // 5: ringward.v1.Node.down_cause:type_name -> ringward.v1.DownCause
-	8,  // 6: ringward.v1.Node.membership:type_name -> ringward.v1.Membership
-	2,  // 7: ringward.v1.Node.departure:type_name -> ringward.v1.Departure
-	10, // 8: ringward.v1.Entry.node:type_name -> ringward.v1.Node
-	5,  // 9: ringward.v1.Snapshot.stamp:type_name -> ringward.v1.Stamp
-	6,  // 10: ringward.v1.Snapshot.settings:type_name -> ringward.v1.Settings
-	11, // 11: ringward.v1.Snapshot.entries:type_name -> ringward.v1.Entry
-	14, // 12: ringward.v1.Snapshot.handoff:type_name -> ringward.v1.HandoffState
-	15, // 13: ringward.v1.Snapshot.shard_states:type_name -> ringward.v1.ShardState
-	5,  // 14: ringward.v1.Delta.stamp:type_name -> ringward.v1.Stamp
-	11, // 15: ringward.v1.Delta.entries:type_name -> ringward.v1.Entry
-	14, // 16: ringward.v1.Delta.handoff:type_name -> ringward.v1.HandoffState
-	15, // 17: ringward.v1.Delta.shard_states:type_name -> ringward.v1.ShardState
-	21, // 18: ringward.v1.HandoffState.frozen_at:type_name -> google.protobuf.Timestamp
-	16, // 19: ringward.v1.ShardState.copies:type_name -> ringward.v1.Copy
-	17, // 20: ringward.v1.ShardState.move:type_name -> ringward.v1.Move
-	3,  // 21: ringward.v1.Copy.state:type_name -> ringward.v1.CopyState
-	4,  // 22: ringward.v1.Move.step:type_name -> ringward.v1.Step
-	6,  // 23: ringward.v1.Ring.settings:type_name -> ringward.v1.Settings
-	10, // 24: ringward.v1.Ring.nodes:type_name -> ringward.v1.Node
-	18, // 25: ringward.v1.Ring.progress:type_name -> ringward.v1.Progress
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	24, // 1: ringward.v1.Settings.grace:type_name -> google.protobuf.Duration
+	24, // 2: ringward.v1.Settings.load_interval:type_name -> google.protobuf.Duration
+	9,  // 3: ringward.v1.Membership.incarnation:type_name -> ringward.v1.Incarnation
+	24, // 4: ringward.v1.Membership.lease:type_name -> google.protobuf.Duration
+	0,  // 5: ringward.v1.Node.state:type_name -> ringward.v1.NodeState
+	1,  // 6: ringward.v1.Node.down_cause:type_name -> ringward.v1.DownCause
+	8,  // 7: ringward.v1.Node.membership:type_name -> ringward.v1.Membership
+	2,  // 8: ringward.v1.Node.departure:type_name -> ringward.v1.Departure
+	10, // 9: ringward.v1.Entry.node:type_name -> ringward.v1.Node
+	12, // 10: ringward.v1.Pins.pins:type_name -> ringward.v1.Pin
+	14, // 11: ringward.v1.HotKeys.keys:type_name -> ringward.v1.HotKey
+	5,  // 12: ringward.v1.Snapshot.stamp:type_name -> ringward.v1.Stamp
+	6,  // 13: ringward.v1.Snapshot.settings:type_name -> ringward.v1.Settings
+	11, // 14: ringward.v1.Snapshot.entries:type_name -> ringward.v1.Entry
+	18, // 15: ringward.v1.Snapshot.handoff:type_name -> ringward.v1.HandoffState
+	19, // 16: ringward.v1.Snapshot.shard_states:type_name -> ringward.v1.ShardState
+	13, // 17: ringward.v1.Snapshot.pins:type_name -> ringward.v1.Pins
+	15, // 18: ringward.v1.Snapshot.hot_keys:type_name -> ringward.v1.HotKeys
+	5,  // 19: ringward.v1.Delta.stamp:type_name -> ringward.v1.Stamp
+	11, // 20: ringward.v1.Delta.entries:type_name -> ringward.v1.Entry
+	18, // 21: ringward.v1.Delta.handoff:type_name -> ringward.v1.HandoffState
+	19, // 22: ringward.v1.Delta.shard_states:type_name -> ringward.v1.ShardState
+	13, // 23: ringward.v1.Delta.pins:type_name -> ringward.v1.Pins
+	15, // 24: ringward.v1.Delta.hot_keys:type_name -> ringward.v1.HotKeys
+	25, // 25: ringward.v1.HandoffState.frozen_at:type_name -> google.protobuf.Timestamp
+	20, // 26: ringward.v1.ShardState.copies:type_name -> ringward.v1.Copy
+	21, // 27: ringward.v1.ShardState.move:type_name -> ringward.v1.Move
+	3,  // 28: ringward.v1.Copy.state:type_name -> ringward.v1.CopyState
+	4,  // 29: ringward.v1.Move.step:type_name -> ringward.v1.Step
+	6,  // 30: ringward.v1.Ring.settings:type_name -> ringward.v1.Settings
+	10, // 31: ringward.v1.Ring.nodes:type_name -> ringward.v1.Node
+	22, // 32: ringward.v1.Ring.progress:type_name -> ringward.v1.Progress
+	12, // 33: ringward.v1.Ring.pins:type_name -> ringward.v1.Pin
+	34, // [34:34] is the sub-list for method output_type
+	34, // [34:34] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_ringward_v1_ring_proto_init() }
@@ -2045,14 +2436,18 @@ func file_ringward_v1_ring_proto_init() {
 	}
 	file_ringward_v1_ring_proto_msgTypes[1].OneofWrappers = []any{}
 	file_ringward_v1_ring_proto_msgTypes[5].OneofWrappers = []any{}
-	file_ringward_v1_ring_proto_msgTypes[12].OneofWrappers = []any{}
+	file_ringward_v1_ring_proto_msgTypes[7].OneofWrappers = []any{
+		(*Pin_Shard)(nil),
+		(*Pin_Position)(nil),
+	}
+	file_ringward_v1_ring_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ringward_v1_ring_proto_rawDesc), len(file_ringward_v1_ring_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   15,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

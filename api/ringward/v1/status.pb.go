@@ -323,7 +323,9 @@ type RingStatus struct {
 	// Without its nodes.
 	Ring *Ring `protobuf:"bytes,1,opt,name=ring,proto3" json:"ring,omitempty"`
 	// Open WatchRing streams, on all coordinators.
-	Watchers      uint32 `protobuf:"varint,2,opt,name=watchers,proto3" json:"watchers,omitempty"`
+	Watchers uint32 `protobuf:"varint,2,opt,name=watchers,proto3" json:"watchers,omitempty"`
+	// If any member reports load. Its lists have 5 entries at most.
+	Load          *Load `protobuf:"bytes,3,opt,name=load,proto3" json:"load,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -372,11 +374,18 @@ func (x *RingStatus) GetWatchers() uint32 {
 	return 0
 }
 
+func (x *RingStatus) GetLoad() *Load {
+	if x != nil {
+		return x.Load
+	}
+	return nil
+}
+
 var File_ringward_v1_status_proto protoreflect.FileDescriptor
 
 const file_ringward_v1_status_proto_rawDesc = "" +
 	"\n" +
-	"\x18ringward/v1/status.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ringward/v1/ring.proto\"(\n" +
+	"\x18ringward/v1/status.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ringward/v1/load.proto\x1a\x16ringward/v1/ring.proto\"(\n" +
 	"\x10GetStatusRequest\x12\x14\n" +
 	"\x05local\x18\x01 \x01(\bR\x05local\"\x8b\x02\n" +
 	"\x11GetStatusResponse\x12<\n" +
@@ -398,11 +407,12 @@ const file_ringward_v1_status_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
 	"\x06leader\x18\x03 \x01(\bR\x06leader\x12%\n" +
 	"\x0edatabase_bytes\x18\x04 \x01(\x04R\rdatabaseBytes\x12\x16\n" +
-	"\x06errors\x18\x05 \x03(\tR\x06errors\"O\n" +
+	"\x06errors\x18\x05 \x03(\tR\x06errors\"v\n" +
 	"\n" +
 	"RingStatus\x12%\n" +
 	"\x04ring\x18\x01 \x01(\v2\x11.ringward.v1.RingR\x04ring\x12\x1a\n" +
-	"\bwatchers\x18\x02 \x01(\rR\bwatchersB9Z7github.com/ringward/ringward/api/ringward/v1;ringwardv1b\x06proto3"
+	"\bwatchers\x18\x02 \x01(\rR\bwatchers\x12%\n" +
+	"\x04load\x18\x03 \x01(\v2\x11.ringward.v1.LoadR\x04loadB9Z7github.com/ringward/ringward/api/ringward/v1;ringwardv1b\x06proto3"
 
 var (
 	file_ringward_v1_status_proto_rawDescOnce sync.Once
@@ -426,6 +436,7 @@ var file_ringward_v1_status_proto_goTypes = []any{
 	(*durationpb.Duration)(nil),   // 5: google.protobuf.Duration
 	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
 	(*Ring)(nil),                  // 7: ringward.v1.Ring
+	(*Load)(nil),                  // 8: ringward.v1.Load
 }
 var file_ringward_v1_status_proto_depIdxs = []int32{
 	2, // 0: ringward.v1.GetStatusResponse.coordinators:type_name -> ringward.v1.Coordinator
@@ -434,11 +445,12 @@ var file_ringward_v1_status_proto_depIdxs = []int32{
 	5, // 3: ringward.v1.GetStatusResponse.age:type_name -> google.protobuf.Duration
 	6, // 4: ringward.v1.Coordinator.started:type_name -> google.protobuf.Timestamp
 	7, // 5: ringward.v1.RingStatus.ring:type_name -> ringward.v1.Ring
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	8, // 6: ringward.v1.RingStatus.load:type_name -> ringward.v1.Load
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_ringward_v1_status_proto_init() }
@@ -446,6 +458,7 @@ func file_ringward_v1_status_proto_init() {
 	if File_ringward_v1_status_proto != nil {
 		return
 	}
+	file_ringward_v1_load_proto_init()
 	file_ringward_v1_ring_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

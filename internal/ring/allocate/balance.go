@@ -96,7 +96,7 @@ func newBalancer(s seats, changed []int32) *balancer {
 	}
 	stride := l.table.Width / columns
 	for node, held := range countCells(l.table.Cells, stride, nodes) {
-		limits := l.ideal.nodes[node].replicas.bounds(stride)
+		limits := l.ideal.nodes[node].limits(stride)
 		b.bounds[node] = limits
 		b.target[node] = min(max(held, limits.floor), limits.ceiling)
 		b.surplus[node] = held - b.target[node]

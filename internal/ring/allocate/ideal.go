@@ -57,7 +57,10 @@ type idealNode struct {
 	zone, rack *domain
 	// replicas is the number of cells that the node should hold.
 	replicas amount
-	share    float64
+	// aim and primaryAim equal replicas unless the Ideal is Skewed. primaryAim is
+	// then the width times a number of primaries.
+	aim, primaryAim amount
+	share           float64
 }
 
 // span is the node indexes from start up to, but not including, end.
@@ -87,6 +90,10 @@ func NewIdeal(spec Spec) *Ideal {
 	weights := d.buildDomains(spec.Nodes)
 	fair := newFairShares(weights, d.width, spec.MaxOverload)
 	d.assign(&d.root, fair.total(), fair)
+	for i := range d.nodes {
+		node := &d.nodes[i]
+		node.aim, node.primaryAim = node.replicas, node.replicas
+	}
 
 	for _, level := range [][]domain{d.racks, d.zones} {
 		for i := range level {

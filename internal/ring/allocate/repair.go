@@ -43,7 +43,7 @@ type lottery []uint64
 func (l *layout) shortfalls() lottery {
 	tickets := make(lottery, len(l.ideal.nodes)+1)
 	for i, held := range countCells(l.table.Cells, 1, len(l.ideal.nodes)) {
-		ideal := uint64(l.ideal.nodes[i].replicas)
+		ideal := uint64(l.ideal.nodes[i].aim)
 		tickets[i+1] = tickets[i] + ideal - min(ideal, uint64(held)<<amountBits) + 1
 	}
 	return tickets

@@ -11,8 +11,9 @@ const defaultShards = 1 << 16
 
 var balanced = definition{defaults: common(Config{Shards: defaultShards})}
 
-func (p *Placement) assignShards(previous *Placement, seed uint64) {
+func (p *Placement) assignShards(previous *Placement, seed uint64, skewed bool) {
 	var held allocate.Table
+	ideal := p.ideal
 	if previous != nil && len(previous.Cells()) > 0 && p.shards%previous.shards == 0 {
 		held = splitRows(previous.table, int(p.shards/previous.shards))
 		// Finer shards alone are no reason to move a key.
@@ -22,10 +23,13 @@ func (p *Placement) assignShards(previous *Placement, seed uint64) {
 			p.table = held
 			return
 		}
+		if skewed {
+			ideal = func() *allocate.Ideal { return p.ideal().Skewed(previous.ideal(), held) }
+		}
 	} else if previous != nil && previous.Width() > 0 && previous.config.IsPointRing() {
 		held = p.majorityTable(previous)
 	}
-	p.table = allocate.Allocate(p.ideal(), held, seed)
+	p.table = allocate.Allocate(ideal(), held, seed)
 }
 
 // Rebalanced evens out a shard table that Place kept as it was.

@@ -43,6 +43,15 @@ type Placement struct {
 // Place lays nodes out, moving as little of previous as the scheme allows.
 // previous may be nil. The nodes must have passed Check.
 func Place(c Config, nodes []*Node, previous *Placement, seed uint64) *Placement {
+	return layOut(c, nodes, previous, seed, false)
+}
+
+// PlaceSkewed is Place for a shard table that is uneven on purpose, and is to stay so.
+func PlaceSkewed(c Config, nodes []*Node, previous *Placement, seed uint64) *Placement {
+	return layOut(c, nodes, previous, seed, true)
+}
+
+func layOut(c Config, nodes []*Node, previous *Placement, seed uint64, skewed bool) *Placement {
 	if previous.isOf(c, nodes) {
 		return previous
 	}
@@ -50,7 +59,7 @@ func Place(c Config, nodes []*Node, previous *Placement, seed uint64) *Placement
 	switch {
 	case len(nodes) == 0:
 	case c.Shards > 0:
-		p.assignShards(previous, seed)
+		p.assignShards(previous, seed, skewed)
 	default:
 		p.compute(previous)
 	}
@@ -174,8 +183,10 @@ func (p *Placement) Shard(position uint64) (shard uint32, ok bool) {
 }
 
 // Primary gives the slot of a key's first node. The ring must not be empty.
-func (p *Placement) Primary(key string) uint16 {
-	position := p.Position(key)
+func (p *Placement) Primary(key string) uint16 { return p.PrimaryAt(p.Position(key)) }
+
+// PrimaryAt is Primary for a position.
+func (p *Placement) PrimaryAt(position uint64) uint16 {
 	if p.layout.hasRanges() {
 		return p.table.Cells[p.arcAt(position)*p.table.Width]
 	}
