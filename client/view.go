@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"google.golang.org/protobuf/proto"
 
+	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
 	"github.com/ringward/ringward/internal/ring/scheme"
 )
@@ -20,7 +21,9 @@ type View struct {
 	// cannot answer, so that one test guards a lookup.
 	maxKeyBytes, maxDirectBytes int
 
-	direct    scheme.Direct
+	// direct has detours at pinned keys, and directReads at hot ones too.
+	direct, directReads scheme.Direct
+
 	pinned    ring.PositionFilter
 	placement *scheme.Placement
 	// bySlot is nil at a free slot, and upBySlot also at a node that is not up.
@@ -42,7 +45,8 @@ func newView(r *ring.Ring, previous *View) *View {
 		pinned: r.PinnedPositions(), held: ring.Hold(r), ring: r, superseded: make(chan struct{}),
 	}
 	if direct, usable := v.placement.Direct(); usable && r.Handoff() == nil {
-		v.direct, v.maxDirectBytes = direct, ring.MaxKeyBytes
+		v.maxDirectBytes = ring.MaxKeyBytes
+		v.direct, v.directReads = withDetours(direct, r)
 	}
 	if r.Len() == 0 {
 		v.maxKeyBytes, v.errEmpty = -1, publicError(ring.Empty(r.Name()))
@@ -65,6 +69,22 @@ func newView(r *ring.Ring, previous *View) *View {
 	return v
 }
 
+func withDetours(direct scheme.Direct, r *ring.Ring) (lookups, reads scheme.Direct) {
+	var positions []uint64
+	for _, pin := range r.Pins() {
+		if key, ok := pin.GetTarget().(*pb.Pin_Position); ok {
+			positions = append(positions, key.Position)
+		}
+	}
+	if lookups = direct.WithDetours(positions); len(r.HotKeys()) == 0 {
+		return lookups, lookups
+	}
+	for _, key := range r.HotKeys() {
+		positions = append(positions, key.GetPosition())
+	}
+	return lookups, direct.WithDetours(positions)
+}
+
 // Lookup gives the node for a key: the first of its replicas that is up or, with
 // none, a stand-in. It fails with [ErrEmptyRing] or [ErrKeyTooLong], and with
 // [ErrNodeDown] if no node is up or the ring's on_down forbids a stand-in.
@@ -74,23 +94,40 @@ func newView(r *ring.Ring, previous *View) *View {
 func (v *View) Lookup(key string) (*Node, error) {
 	if len(key) <= v.maxDirectBytes {
 		position := xxh3.HashString(key)
-		if node := v.upBySlot[v.direct.Primary(position)]; node != nil && !v.pinned.MayHave(position) {
+		if node := v.upAt(v.direct.Primary(position)); node != nil {
 			return node, nil
 		}
-	} else if len(key) <= v.maxKeyBytes && v.ring.AsPlaced() {
-		if position := v.placement.Position(key); !v.pinned.MayHave(position) {
-			return v.bySlot[v.placement.PrimaryAt(position)], nil
-		}
+		return v.lookUpAt(position)
 	}
-	return v.lookUpAround(key)
-}
-
-// lookUpAround is apart from Lookup to keep that one's frame small.
-func (v *View) lookUpAround(key string) (*Node, error) {
 	if len(key) > v.maxKeyBytes {
 		return nil, v.refuse(len(key))
 	}
-	slot, err := v.ring.Primary(v.placement.Position(key))
+	position := v.placement.Position(key)
+	if v.asPlaced(position) {
+		return v.bySlot[v.placement.PrimaryAt(position)], nil
+	}
+	return v.lookUpAt(position)
+}
+
+// upAt is nil for a node that is not up, and for a detour.
+func (v *View) upAt(slot uint16) *Node {
+	if up := v.upBySlot; int(slot) < len(up) {
+		return up[slot]
+	}
+	return nil
+}
+
+// asPlaced tells whether the placement alone answers for a position.
+func (v *View) asPlaced(position uint64) bool {
+	return v.ring.AsPlaced() && !v.pinned.MayHave(position)
+}
+
+// lookUpAt is apart from Lookup to keep that one's frame small. The ring must not be empty.
+func (v *View) lookUpAt(position uint64) (*Node, error) {
+	if v.asPlaced(position) {
+		return v.bySlot[v.placement.PrimaryAt(position)], nil
+	}
+	slot, err := v.ring.Primary(position)
 	if err != nil {
 		return nil, publicError(err)
 	}
@@ -118,7 +155,7 @@ func (v *View) AppendReplicasBytes(dst []*Node, key []byte) ([]*Node, error) {
 // AppendReplicasAt is [View.AppendReplicas] for a position on the circle.
 func (v *View) AppendReplicasAt(dst []*Node, position uint64) ([]*Node, error) {
 	var room scheme.Row
-	if v.errEmpty == nil && v.ring.AsPlaced() && !v.pinned.MayHave(position) {
+	if v.errEmpty == nil && v.asPlaced(position) {
 		return v.appendNodes(dst, v.placement.At(position, &room)), nil
 	}
 	slots, err := v.ring.Route(position, &room)

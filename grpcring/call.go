@@ -2,6 +2,7 @@ package grpcring
 
 import (
 	"context"
+	"math/rand/v2"
 	"sync/atomic"
 
 	"github.com/ringward/ringward/client"
@@ -24,6 +25,15 @@ func WithNearestReplica(ctx context.Context) context.Context {
 	return c
 }
 
+// WithAnyReader marks reads that any reader of a hot key may answer; see
+// [client.View.LookupReader]. They spread evenly over those that can be reached, whatever
+// their zone. Calls for other keys go as usual.
+func WithAnyReader(ctx context.Context) context.Context {
+	c := extend(ctx)
+	c.anyReader = true
+	return c
+}
+
 // TrackNode gives a context, and a function that tells which node the latest call
 // made with it was sent to: nil until there is one.
 func TrackNode(ctx context.Context) (context.Context, func() *client.Node) {
@@ -36,8 +46,11 @@ func TrackNode(ctx context.Context) (context.Context, func() *client.Node) {
 type call struct {
 	key string
 	// hasKey tells the empty key, which is valid, from none.
-	hasKey  bool
-	nearest bool
+	hasKey             bool
+	nearest, anyReader bool
+	// draw chooses among a hot key's readers. gRPC picks again for a call that waits for a
+	// connection, so it is drawn once a call: else the readers connected first would get all.
+	draw uint64
 	// sentTo is nil unless the caller tracks the node.
 	sentTo *atomic.Pointer[client.Node]
 }
@@ -64,4 +77,14 @@ func callOf(ctx context.Context) call {
 		return *c
 	}
 	return call{}
+}
+
+// withDraw gives a call its own draw, as one context may serve many calls.
+func withDraw(ctx context.Context) context.Context {
+	if !callOf(ctx).anyReader {
+		return ctx
+	}
+	c := extend(ctx)
+	c.draw = rand.Uint64()
+	return c
 }

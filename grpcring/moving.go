@@ -21,12 +21,14 @@ const (
 )
 
 func (c *config) interceptCall(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	ctx = withDraw(ctx)
 	return c.outlastMove(ctx, func() error { return invoke(ctx, method, request, reply, conn, options...) })
 }
 
 // interceptStream covers only the opening: a node's refusal comes after messages
 // that only the caller could send again.
 func (c *config) interceptStream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (stream grpc.ClientStream, err error) {
+	ctx = withDraw(ctx)
 	err = c.outlastMove(ctx, func() (err error) {
 		stream, err = open(ctx, desc, conn, method, options...)
 		return err

@@ -2,6 +2,7 @@ package grpcring
 
 import (
 	"errors"
+	"math/bits"
 
 	"google.golang.org/grpc/balancer"
 
@@ -12,6 +13,9 @@ import (
 
 // maxCandidates keeps a caller that is cut off from dialling the whole ring.
 const maxCandidates = 3
+
+// usualReaders is how many readers of a hot key fit on the stack.
+const usualReaders = 128
 
 // picker routes by one view and one state of the connections. It never changes.
 type picker struct {
@@ -27,6 +31,11 @@ func (p *picker) Pick(info balancer.PickInfo) (balancer.PickResult, error) {
 		return balancer.PickResult{}, errNoKey
 	case p.view == nil:
 		return balancer.PickResult{}, p.err
+	}
+	if c.anyReader && p.view.IsHot(c.key) {
+		if result, err := p.pickReader(c, info); !unreachable(err) {
+			return result, err
+		}
 	}
 	if c.nearest && p.zone != "" {
 		var room [scheme.MaxReplicas]*client.Node
@@ -52,6 +61,24 @@ func (p *picker) Pick(info balancer.PickInfo) (balancer.PickResult, error) {
 		return balancer.PickResult{}, unreachableError{{node, err}}
 	}
 	return p.pickCandidate(c, info)
+}
+
+// pickReader tries a few of a hot key's readers, in an order that the call's draw fixes.
+// Those of a reader that cannot be reached so spread evenly over the others.
+func (p *picker) pickReader(c call, info balancer.PickInfo) (balancer.PickResult, error) {
+	var room [usualReaders]*client.Node
+	readers, err := p.view.AppendReaders(room[:0], c.key)
+	for range min(len(readers), maxCandidates) {
+		var drawn uint64
+		drawn, c.draw = bits.Mul64(c.draw, uint64(len(readers)))
+		var result balancer.PickResult
+		if result, err = p.pickNode(readers[drawn], c, info); !unreachable(err) {
+			return result, err
+		}
+		readers[drawn] = readers[0]
+		readers = readers[1:]
+	}
+	return balancer.PickResult{}, err
 }
 
 // pickWithoutPrimary handles a failed lookup. With handoff, backups may serve on.

@@ -1,6 +1,9 @@
 package scheme
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // Direct is the default ring's lookup in a form that inlines. That lookup is so
 // short that one more call would slow it by a third.
@@ -19,4 +22,30 @@ func (p *Placement) Direct() (d Direct, usable bool) {
 func (d *Direct) Primary(position uint64) uint16 {
 	shard, _ := bits.Mul64(position, d.shards)
 	return d.cells[shard*d.width]
+}
+
+// Detour is no node's slot.
+const Detour = math.MaxUint16
+
+// cellsPerDetour keeps the other positions that share a detour to about 3%.
+const cellsPerDetour = 32
+
+// WithDetours gives a copy whose Primary is Detour at these positions, and at a few
+// near them. Telling them apart so costs all other positions nothing.
+func (d *Direct) WithDetours(positions []uint64) Direct {
+	if len(positions) == 0 {
+		return *d
+	}
+	parts := (uint64(len(positions))*cellsPerDetour + d.shards - 1) / d.shards
+	cells := make([]uint16, 0, d.shards*parts)
+	for shard := range d.shards {
+		for range parts {
+			cells = append(cells, d.cells[shard*d.width])
+		}
+	}
+	for _, position := range positions {
+		cell, _ := bits.Mul64(position, uint64(len(cells)))
+		cells[cell] = Detour
+	}
+	return Direct{cells, uint64(len(cells)), 1}
 }
