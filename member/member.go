@@ -18,6 +18,8 @@
 //     still exit without error.
 //   - A shard is served only after its Acquire, and released only after its calls.
 //
+// A [Meter] tells the coordinators what load the node serves.
+//
 // Everything but a [Call] is safe for concurrent use. An empty ring name means "default".
 package member
 
@@ -62,6 +64,10 @@ type Member struct {
 	// handedOver is set, before life ends, by a leave with handoff that has finished.
 	handedOver atomic.Bool
 
+	// meter is nil until it is asked for. meterTurn guards it.
+	meter     *Meter
+	meterTurn *semaphore.Weighted
+
 	// active ends when the member stops registering and renewing. life ends, with
 	// Err, no sooner.
 	active, life context.Context
@@ -81,6 +87,7 @@ func Join(ctx context.Context, c *client.Client, ringName string, node client.No
 	m := &Member{
 		config: configure(options), client: c, ring: cmp.Or(ringName, ring.DefaultName), node: node.Proto(),
 		self: identity{node.ID, 1 + rand.Uint64N(math.MaxUint64)}, turn: semaphore.NewWeighted(1), doubts: newSignal(), renewals: newSignal(),
+		meterTurn: semaphore.NewWeighted(1),
 	}
 	m.log = m.log.With("ring", m.ring, "id", node.ID)
 	m.guard = newGuard(m.self)

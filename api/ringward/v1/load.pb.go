@@ -26,7 +26,7 @@ const (
 )
 
 // ReportLoadRequest is all that a member has served in one period. It sends one each
-// Settings.load_interval, even with nothing to tell, and never sends one twice.
+// Settings.load_interval, even with nothing to tell. What fails to arrive is not made up for.
 type ReportLoadRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Ring   string                 `protobuf:"bytes,1,opt,name=ring,proto3" json:"ring,omitempty"`
@@ -44,7 +44,10 @@ type ReportLoadRequest struct {
 	ShardGaps  []uint32 `protobuf:"varint,8,rep,packed,name=shard_gaps,json=shardGaps,proto3" json:"shard_gaps,omitempty"`
 	ShardLoads []uint64 `protobuf:"varint,9,rep,packed,name=shard_loads,json=shardLoads,proto3" json:"shard_loads,omitempty"`
 	// At most 64 of the heaviest keys. Their loads may be estimates.
-	Keys          []*KeyReport `protobuf:"bytes,10,rep,name=keys,proto3" json:"keys,omitempty"`
+	Keys []*KeyReport `protobuf:"bytes,10,rep,name=keys,proto3" json:"keys,omitempty"`
+	// Rises with each report of the process, from 1. The leader passes over a report that
+	// is not above the last, so sending it again is safe. With 0, every one counts.
+	Sequence      uint64 `protobuf:"varint,11,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -147,6 +150,13 @@ func (x *ReportLoadRequest) GetKeys() []*KeyReport {
 		return x.Keys
 	}
 	return nil
+}
+
+func (x *ReportLoadRequest) GetSequence() uint64 {
+	if x != nil {
+		return x.Sequence
+	}
+	return 0
 }
 
 type KeyReport struct {
@@ -680,7 +690,7 @@ var File_ringward_v1_load_proto protoreflect.FileDescriptor
 
 const file_ringward_v1_load_proto_rawDesc = "" +
 	"\n" +
-	"\x16ringward/v1/load.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/member.proto\"\xe5\x02\n" +
+	"\x16ringward/v1/load.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/member.proto\"\x81\x03\n" +
 	"\x11ReportLoadRequest\x12\x12\n" +
 	"\x04ring\x18\x01 \x01(\tR\x04ring\x12.\n" +
 	"\x06member\x18\x02 \x01(\v2\x16.ringward.v1.MemberRefR\x06member\x12\x1c\n" +
@@ -695,7 +705,8 @@ const file_ringward_v1_load_proto_rawDesc = "" +
 	"\vshard_loads\x18\t \x03(\x04R\n" +
 	"shardLoads\x12*\n" +
 	"\x04keys\x18\n" +
-	" \x03(\v2\x16.ringward.v1.KeyReportR\x04keys\"M\n" +
+	" \x03(\v2\x16.ringward.v1.KeyReportR\x04keys\x12\x1a\n" +
+	"\bsequence\x18\v \x01(\x04R\bsequence\"M\n" +
 	"\tKeyReport\x12\x1a\n" +
 	"\bposition\x18\x01 \x01(\x06R\bposition\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\fR\x03key\x12\x12\n" +
