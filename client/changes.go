@@ -24,7 +24,7 @@ type Move struct {
 func (m Move) Fraction() float64 { return scheme.Difference{First: m.First, Last: m.Last}.Fraction() }
 
 // Moves lists the ranges that changed hands, by rising position. Nodes are told
-// apart by id, so a new address moves nothing, and nor does going down.
+// apart by id, so a new address moves nothing, and nor does going down, unless that ends a pin.
 //
 // Some schemes have no ranges, and two hashes have unrelated positions. There is
 // then a single move, of the whole circle, with neither From nor To.

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/ringward/ringward/internal/ring/scheme"
+	"github.com/ringward/ringward/internal/ring"
 )
 
 // Range is a stretch of positions; see [View.Position].
@@ -24,7 +24,7 @@ func (v *View) Assignments() iter.Seq[Move] {
 		return v.shardMoves(upTo(shards.Len()), func(int) []*Node { return nil })
 	}
 	return func(yield func(Move) bool) {
-		for d := range scheme.Differences(new(scheme.Placement), v.placement, nil) {
+		for d := range ring.Differences(nil, v.ring) {
 			if !yield(Move{First: d.First, Last: d.Last, To: v.appendNodes(nil, d.To)}) {
 				return
 			}

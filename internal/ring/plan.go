@@ -2,39 +2,11 @@ package ring
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring/scheme"
 )
-
-// Differences lists, in order, the ranges whose nodes differ between two
-// versions. They need not be neighbours. See scheme.Differences.
-func Differences(before, after *Ring) iter.Seq[scheme.Difference] {
-	return scheme.Differences(before.placement, after.placement, heirs(before, after))
-}
-
-// heirs gives, for each slot of before, the slot that the same id has in after.
-func heirs(before, after *Ring) []uint16 {
-	heirs := slices.Repeat([]uint16{scheme.Vacant}, before.Slots())
-	// Nearly every node keeps its slot, so only the others need a map.
-	elsewhere := map[string]uint16{}
-	for _, e := range after.entries {
-		slot := e.placed.Slot
-		if old := before.entryAt(slot); old != nil && old.placed.ID == e.placed.ID {
-			heirs[slot] = slot
-		} else {
-			elsewhere[e.placed.ID] = slot
-		}
-	}
-	for _, e := range before.entries {
-		if slot, ok := elsewhere[e.placed.ID]; ok {
-			heirs[e.placed.Slot] = slot
-		}
-	}
-	return heirs
-}
 
 // Listing says which ranges and flows a plan lists.
 type Listing struct {
@@ -73,7 +45,7 @@ func (l Listing) Plan(before, after *Ring) *pb.Plan {
 			"the scheme goes from %s to %s: every caller must by then route through Ringward, or it will go on placing keys by %[1]s", from, to))
 	}
 	heirs := heirs(before, after)
-	differences := scheme.Differences(before.placement, after.placement, heirs)
+	differences := differences(before, after, heirs)
 	if plan.SampleSize = uint32(scheme.SampleSize(before.placement, after.placement)); plan.GetSampleSize() > 0 {
 		differences = scheme.Sample(before.placement, after.placement, heirs)
 	}

@@ -96,7 +96,10 @@ func newBalancer(s seats, changed []int32) *balancer {
 	}
 	stride := l.table.Width / columns
 	for node, held := range countCells(l.table.Cells, stride, nodes) {
-		limits := l.ideal.nodes[node].limits(stride)
+		limits := l.ideal.nodes[node].replicaBounds
+		if stride > 1 {
+			limits = l.ideal.nodes[node].primaryBounds
+		}
 		b.bounds[node] = limits
 		b.target[node] = min(max(held, limits.floor), limits.ceiling)
 		b.surplus[node] = held - b.target[node]

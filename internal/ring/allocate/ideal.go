@@ -57,10 +57,10 @@ type idealNode struct {
 	zone, rack *domain
 	// replicas is the number of cells that the node should hold.
 	replicas amount
-	// aim and primaryAim equal replicas unless the Ideal is Skewed. primaryAim is
-	// then the width times a number of primaries.
-	aim, primaryAim amount
-	share           float64
+	// aim equals replicas, and the bounds are its roundings, unless the Ideal is Skewed.
+	aim                          amount
+	replicaBounds, primaryBounds bounds
+	share                        float64
 }
 
 // span is the node indexes from start up to, but not including, end.
@@ -92,7 +92,7 @@ func NewIdeal(spec Spec) *Ideal {
 	d.assign(&d.root, fair.total(), fair)
 	for i := range d.nodes {
 		node := &d.nodes[i]
-		node.aim, node.primaryAim = node.replicas, node.replicas
+		node.aim, node.replicaBounds, node.primaryBounds = node.replicas, node.replicas.bounds(1), node.replicas.bounds(d.width)
 	}
 
 	for _, level := range [][]domain{d.racks, d.zones} {

@@ -65,7 +65,7 @@ func (r *replicaSeats) enclosure(from uint16) span { return r.ideal.enclosure(fr
 // suits has a node shed the primaries it has too many of along with its
 // replicas, and keep those it needs, so that few have to change afterwards.
 func (r *replicaSeats) suits(shard int, from, to uint16) bool {
-	limits := func(node uint16) bounds { return r.ideal.nodes[node].limits(r.table.Width) }
+	limits := func(node uint16) bounds { return r.ideal.nodes[node].primaryBounds }
 	if r.table.Row(shard)[0] == from {
 		return r.primaries[from] > limits(from).floor && r.primaries[to] < limits(to).ceiling
 	}

@@ -16,7 +16,8 @@ type Difference struct {
 // Fraction is the part of the circle that d covers.
 func (d Difference) Fraction() float64 { return (float64(d.Last-d.First) + 1) / circle }
 
-func (d Difference) unchanged(heirs []uint16) bool {
+// Unchanged tells whether From and To are the same nodes; heirs is as for Differences.
+func (d Difference) Unchanged(heirs []uint16) bool {
 	return slices.EqualFunc(d.From, d.To, func(from, to uint16) bool { return heirs[from] == to })
 }
 
@@ -40,7 +41,7 @@ func Differences(a, b *Placement, heirs []uint16) iter.Seq[Difference] {
 		var run Difference
 		running := false
 		for d := range candidates {
-			if d.unchanged(heirs) {
+			if d.Unchanged(heirs) {
 				continue
 			}
 			if running && run.Last+1 == d.First && slices.Equal(run.From, d.From) && slices.Equal(run.To, d.To) {

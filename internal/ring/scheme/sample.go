@@ -44,7 +44,7 @@ func Sample(a, b *Placement, heirs []uint16) iter.Seq[Difference] {
 		var before, after Row
 		for _, key := range drawKeys(a, b) {
 			d := Difference{key.before, key.before, a.At(key.before, &before), b.At(key.after, &after)}
-			if d.unchanged(heirs) {
+			if d.Unchanged(heirs) {
 				continue
 			}
 			d.From, d.To = slices.Clone(d.From), slices.Clone(d.To)
