@@ -7,6 +7,20 @@ import (
 	"github.com/ringward/ringward/internal/ring/scheme"
 )
 
+// Answerer is a Ring or a ShuffleShard of it.
+type Answerer interface {
+	Answer(position uint64, standIns bool) (*pb.LookupResponse, error)
+}
+
+// Within gives the shuffle shard that a request names, or for nil the ring itself.
+func (r *Ring) Within(named *pb.ShuffleShard) (Answerer, error) {
+	if named == nil {
+		return r, nil
+	}
+	shard, err := r.ShuffleShardOf(named)
+	return &shard, err
+}
+
 // Answer is the reply to a lookup; see LookupRequest. It fails as Route does.
 func (r *Ring) Answer(position uint64, standIns bool) (*pb.LookupResponse, error) {
 	var room scheme.Row
@@ -20,10 +34,7 @@ func (r *Ring) Answer(position uint64, standIns bool) (*pb.LookupResponse, error
 	if err != nil && (!standIns || r.Len() == 0) {
 		return nil, err
 	}
-	answer := &pb.LookupResponse{Nodes: make([]*pb.Node, len(slots)), Position: position, Version: r.stamp.Version, Token: token}
-	for i, slot := range slots {
-		answer.Nodes[i] = r.bySlot[slot].brief
-	}
+	answer := &pb.LookupResponse{Nodes: r.briefs(slots), Position: position, Version: r.stamp.Version, Token: token}
 	if shard, ok := r.placement.Shard(position); ok {
 		answer.Shard = &shard
 	}
@@ -52,15 +63,8 @@ func (r *Ring) Answer(position uint64, standIns bool) (*pb.LookupResponse, error
 
 // AnswerBatch is the reply to many lookups. It keeps positions. The ring must not be empty.
 func (r *Ring) AnswerBatch(positions []uint64) *pb.LookupBatchResponse {
-	width := r.placement.Width()
-	mostNodes := min(r.Len(), width*len(positions))
-	answer := &pb.LookupBatchResponse{
-		Replicas: uint32(width), Positions: positions, Version: r.stamp.Version,
-		NodeIds: make([]string, 0, mostNodes), NodeAddresses: make([]string, 0, mostNodes),
-		NodeIndexes: make([]uint32, 0, width*len(positions)), Shards: make([]uint32, 0, len(positions)),
-	}
-	// listed[slot] is one more than the node's index in the answer.
-	listed := make([]uint16, len(r.bySlot))
+	b := r.newBatch(positions, r.placement.Width())
+	b.answer.Shards = make([]uint32, 0, len(positions))
 	var room scheme.Row
 	for _, position := range positions {
 		slots := r.Owners(position, &room)
@@ -68,22 +72,55 @@ func (r *Ring) AnswerBatch(positions []uint64) *pb.LookupBatchResponse {
 			if slots = r.route(position, slots, &room); r.handoff != nil && len(slots) > 0 && slots[0] != r.shardAt(position).PrimarySlot() {
 				slots = nil
 			}
-			answer.NodeCounts = append(answer.NodeCounts, uint32(len(slots)))
 		}
-		for _, slot := range slots {
-			if listed[slot] == 0 {
-				node := r.bySlot[slot].brief
-				answer.NodeIds = append(answer.NodeIds, node.GetId())
-				answer.NodeAddresses = append(answer.NodeAddresses, node.GetAddress())
-				listed[slot] = uint16(len(answer.NodeIds))
-			}
-			answer.NodeIndexes = append(answer.NodeIndexes, uint32(listed[slot]-1))
-		}
+		b.add(slots)
 		if shard, ok := r.placement.Shard(position); ok {
-			answer.Shards = append(answer.Shards, shard)
+			b.answer.Shards = append(b.answer.Shards, shard)
 		}
 	}
-	return answer
+	return b.answer
+}
+
+// batch fills the columns of an answer.
+type batch struct {
+	ring   *Ring
+	answer *pb.LookupBatchResponse
+	// listed[slot] is one more than the node's index in the answer.
+	listed []uint16
+}
+
+func (r *Ring) newBatch(positions []uint64, width int) batch {
+	mostNodes := min(r.Len(), width*len(positions))
+	return batch{r, &pb.LookupBatchResponse{
+		Replicas: uint32(width), Positions: positions, Version: r.stamp.Version,
+		NodeIds: make([]string, 0, mostNodes), NodeAddresses: make([]string, 0, mostNodes),
+		NodeIndexes: make([]uint32, 0, width*len(positions)),
+	}, make([]uint16, len(r.bySlot))}
+}
+
+// add takes the nodes of the next position.
+func (b *batch) add(slots []uint16) {
+	answer := b.answer
+	if !b.ring.AsPlaced() {
+		answer.NodeCounts = append(answer.NodeCounts, uint32(len(slots)))
+	}
+	for _, slot := range slots {
+		if b.listed[slot] == 0 {
+			node := b.ring.bySlot[slot].brief
+			answer.NodeIds = append(answer.NodeIds, node.GetId())
+			answer.NodeAddresses = append(answer.NodeAddresses, node.GetAddress())
+			b.listed[slot] = uint16(len(answer.NodeIds))
+		}
+		answer.NodeIndexes = append(answer.NodeIndexes, uint32(b.listed[slot]-1))
+	}
+}
+
+func (r *Ring) briefs(slots []uint16) []*pb.Node {
+	nodes := make([]*pb.Node, len(slots))
+	for i, slot := range slots {
+		nodes[i] = r.bySlot[slot].brief
+	}
+	return nodes
 }
 
 // briefly leaves out what a lookup's caller has no use for.

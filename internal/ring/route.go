@@ -96,12 +96,17 @@ func (r *Ring) noNodeFor(position uint64) error {
 		return r.noPrimaryFor(position)
 	}
 	var room scheme.Row
-	owner, state, why := r.Node(r.placedAt(position, &room)[0]), "down", "no node is up"
-	if isDrained(owner) {
-		state = "drained"
-	}
+	why := "no node is up"
 	if r.up > 0 {
 		why = "on_down is fail"
+	}
+	return r.ownerIsOut(r.placedAt(position, &room)[0], why)
+}
+
+func (r *Ring) ownerIsOut(slot uint16, why string) error {
+	owner, state := r.Node(slot), "down"
+	if isDrained(owner) {
+		state = "drained"
 	}
 	return Errorf(pb.Reason_REASON_NODE_DOWN, "the key belongs to node %q, which is %s, and in ring %q %s", owner.GetId(), state, r.name, why)
 }

@@ -35,7 +35,11 @@ func (s *Server) Lookup(ctx context.Context, request *pb.LookupRequest) (*pb.Loo
 	if err != nil {
 		return nil, err
 	}
-	response, err := r.Answer(position, request.GetStandIns())
+	within, err := r.Within(request.GetShuffleShard())
+	if err != nil {
+		return nil, err
+	}
+	response, err := within.Answer(position, request.GetStandIns())
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +78,36 @@ func (s *Server) LookupBatch(ctx context.Context, request *pb.LookupBatchRequest
 			return nil, fmt.Errorf("text_keys[%d]: %w", i, err)
 		}
 	}
-	response := r.AnswerBatch(positions)
+	response, err := answerBatch(r, request.GetShuffleShard(), positions)
+	if err != nil {
+		return nil, err
+	}
+	response.Stale = stale
+	return response, nil
+}
+
+func answerBatch(r *ring.Ring, within *pb.ShuffleShard, positions []uint64) (*pb.LookupBatchResponse, error) {
+	if within == nil {
+		return r.AnswerBatch(positions), nil
+	}
+	shard, err := r.ShuffleShardOf(within)
+	if err != nil {
+		return nil, err
+	}
+	return shard.AnswerBatch(positions)
+}
+
+// GetShuffleShard implements the RPC.
+func (s *Server) GetShuffleShard(ctx context.Context, request *pb.GetShuffleShardRequest) (*pb.GetShuffleShardResponse, error) {
+	r, stale, err := s.readPopulated(ctx, request.GetRing(), request.GetRead())
+	if err != nil {
+		return nil, err
+	}
+	shard, err := r.ShuffleShardOf(request.GetShuffleShard())
+	if err != nil {
+		return nil, err
+	}
+	response := shard.Describe()
 	response.Stale = stale
 	return response, nil
 }

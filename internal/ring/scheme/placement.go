@@ -38,6 +38,7 @@ type Placement struct {
 	// These wait until they are needed: most clients never ask.
 	ideal               func() *allocate.Ideal
 	shares, idealShares func() []float64
+	deck                func() *deck
 }
 
 // Place lays nodes out, moving as little of previous as the scheme allows.
@@ -110,6 +111,7 @@ func newPlacement(c Config, nodes []*Node) *Placement {
 	p.ideal = sync.OnceValue(p.computeIdeal)
 	p.shares = sync.OnceValue(p.computeShares)
 	p.idealShares = sync.OnceValue(p.computeIdealShares)
+	p.deck = sync.OnceValue(p.computeDeck)
 	return p
 }
 
