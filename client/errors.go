@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/bounded"
 	"github.com/ringward/ringward/internal/ring"
 )
 
@@ -23,6 +24,10 @@ var (
 	// ErrShardMoving is a lookup, with handoff, of a key whose primary is changing. A
 	// later version answers it.
 	ErrShardMoving = errors.New("the key's shard is moving")
+	// ErrTooFewNodes is a [View.SplitKey] over more nodes than its sub-keys reach.
+	ErrTooFewNodes = errors.New("too few nodes")
+	// ErrHandoff is the use of [BoundedLoads] on a ring with handoff.
+	ErrHandoff = bounded.ErrHandoff
 	// ErrRingNotFound is a ring that was never created, or was deleted.
 	ErrRingNotFound = errors.New("the ring does not exist")
 	// ErrNodeNotFound is a change to a node that the ring does not have.

@@ -44,7 +44,7 @@ type ringBalancer struct {
 	pool    *pool
 	current *resolution
 	// up holds the nodes that the current view may name, and served their addresses.
-	up     map[*client.Node]bool
+	up     upNodes
 	served map[string]bool
 
 	resolved chan *resolution
@@ -52,6 +52,12 @@ type ringBalancer struct {
 	wanted  chan string
 	closed  chan struct{}
 	running sync.WaitGroup
+}
+
+// upNodes are the nodes that one view may name.
+type upNodes struct {
+	slots  map[*client.Node]uint16
+	bySlot []*client.Node
 }
 
 func (b *ringBalancer) UpdateClientConnState(state balancer.ClientConnState) error {
@@ -104,15 +110,17 @@ func (b *ringBalancer) adopt(next *resolution) {
 	if b.current = next; next.view == nil {
 		return
 	}
-	up, served, renewed := make(map[*client.Node]bool, len(b.up)), make(map[string]bool, len(b.served)), map[string]bool{}
 	r := ring.HeldBy(next.view)
+	up := upNodes{make(map[*client.Node]uint16, r.Len()), make([]*client.Node, r.Slots())}
+	served, renewed := make(map[string]bool, len(b.served)), map[string]bool{}
 	for _, node := range next.view.Nodes() {
 		// The state does not tell: with handoff, a drained node serves until its shards have left.
-		if slot, _ := r.SlotOf(node.ID); !r.Routable(slot) {
+		slot, _ := r.SlotOf(node.ID)
+		if !r.Routable(slot) {
 			continue
 		}
-		up[node], served[node.Address] = true, true
-		if !b.up[node] {
+		up.slots[node], up.bySlot[slot], served[node.Address] = slot, node, true
+		if _, known := b.up.slots[node]; !known {
 			renewed[node.Address] = true
 		}
 	}
@@ -136,7 +144,7 @@ func (b *ringBalancer) publish() <-chan time.Time {
 	connections, overdue := b.pool.pickers(b.current.connectTimeout)
 	b.channel.UpdateState(balancer.State{
 		ConnectivityState: b.channelState(),
-		Picker:            &picker{resolution: b.current, connections: connections, wanted: b.wanted},
+		Picker:            &picker{resolution: b.current, upNodes: b.up, connections: connections, wanted: b.wanted},
 	})
 	if view := b.current.view; view != nil {
 		b.current.routed.announce(versionOf(view))

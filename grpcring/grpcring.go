@@ -6,13 +6,15 @@
 // It guarantees that:
 //   - A call goes to the node that [client.View.Lookup] names or, if that one cannot
 //     be connected to, to the next of the first three [client.View.Candidates].
+//     [WithAnyReader] and [BoundedLoads] let it go elsewhere.
 //   - On a ring with handoff it goes only to the key's primary, unless it is marked
 //     with [WithNearestReplica]. It waits while the shard moves, and a unary call is
 //     sent again if a node refuses it as moving. No other failure is retried.
 //   - An address is dialled only when a call needs it, and once for all its nodes.
 //     The connection outlives ring versions, until no node at the address serves.
 //   - A change to the ring ends no call in flight.
-//   - Choosing a connected node takes no lock and allocates nothing.
+//   - Choosing a connected node allocates nothing, and takes no lock unless loads
+//     are bounded.
 //   - A call that the ring has no node for fails at once, even with
 //     [grpc.WaitForReady]. [client.ReasonOf] tells why.
 //
@@ -20,6 +22,7 @@
 package grpcring
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"time"
@@ -27,6 +30,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/bounded"
 )
 
 const (
@@ -43,6 +47,9 @@ type config struct {
 	serviceConfig  string
 	watchOptions   []client.WatchOption
 	routed         routedVersion
+	// loads is nil without BoundedLoads, and invalid is why that option was refused.
+	loads   *bounded.Loads
+	invalid error
 }
 
 // option is a dial option that only [DialOptions] acts on.
@@ -54,12 +61,20 @@ type option struct {
 // NewClient is [grpc.NewClient] for the nodes of a ring, which it follows through c.
 // It takes gRPC's options and this package's. Closing the connection leaves c open.
 func NewClient(c *client.Client, ring string, options ...grpc.DialOption) (*grpc.ClientConn, error) {
-	return grpc.NewClient(targetScheme+":///"+url.PathEscape(ring), DialOptions(c, options...)...)
+	settings := configOf(options)
+	if settings.invalid != nil {
+		return nil, fmt.Errorf("grpcring: %w", settings.invalid)
+	}
+	return grpc.NewClient(targetScheme+":///"+url.PathEscape(ring), settings.dialOptions(c, options)...)
 }
 
 // DialOptions is for code that calls [grpc.NewClient] itself, with a target such as
 // "ringward:///cache". It gives the options and what routing needs, for one connection.
 func DialOptions(c *client.Client, options ...grpc.DialOption) []grpc.DialOption {
+	return configOf(options).dialOptions(c, options)
+}
+
+func configOf(options []grpc.DialOption) *config {
 	settings := &config{connectTimeout: defaultConnectTimeout, moveTimeout: defaultMoveTimeout, serviceConfig: "{}"}
 	settings.routed.announce(version{})
 	for _, given := range options {
@@ -67,11 +82,15 @@ func DialOptions(c *client.Client, options ...grpc.DialOption) []grpc.DialOption
 			ours.set(settings)
 		}
 	}
+	return settings
+}
+
+func (c *config) dialOptions(coordinator *client.Client, options []grpc.DialOption) []grpc.DialOption {
 	// Ours are the innermost interceptors, so the caller's see one call however often it is sent.
 	return append(slices.Clip(options),
-		grpc.WithResolvers(&resolverBuilder{client: c, config: settings}),
-		grpc.WithChainUnaryInterceptor(settings.interceptCall),
-		grpc.WithChainStreamInterceptor(settings.interceptStream))
+		grpc.WithResolvers(&resolverBuilder{client: coordinator, config: c}),
+		grpc.WithChainUnaryInterceptor(c.interceptCall),
+		grpc.WithChainStreamInterceptor(c.interceptStream))
 }
 
 // Zone names the caller's zone, for calls marked with [WithNearestReplica].

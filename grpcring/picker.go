@@ -20,18 +20,39 @@ const usualReaders = 128
 // picker routes by one view and one state of the connections. It never changes.
 type picker struct {
 	*resolution
+	upNodes
 	connections map[string]balancer.Picker
 	wanted      chan<- string
 }
 
+// choice is a node and its connection.
+type choice struct {
+	balancer.PickResult
+	node *client.Node
+}
+
 func (p *picker) Pick(info balancer.PickInfo) (balancer.PickResult, error) {
 	c := callOf(info.Ctx)
+	var chosen choice
+	var err error
 	switch {
 	case !c.hasKey:
-		return balancer.PickResult{}, errNoKey
+		err = errNoKey
 	case p.view == nil:
-		return balancer.PickResult{}, p.err
+		err = p.err
+	case p.loads != nil:
+		chosen, err = p.pickBounded(c, info)
+	default:
+		chosen, err = p.pickUsual(c, info)
 	}
+	if err == nil && c.sentTo != nil {
+		c.sentTo.Store(chosen.node)
+	}
+	return chosen.PickResult, err
+}
+
+// pickUsual takes no account of load.
+func (p *picker) pickUsual(c call, info balancer.PickInfo) (choice, error) {
 	if c.anyReader && p.view.IsHot(c.key) {
 		if result, err := p.pickReader(c, info); !unreachable(err) {
 			return result, err
@@ -44,7 +65,7 @@ func (p *picker) Pick(info balancer.PickInfo) (balancer.PickResult, error) {
 			if node.Zone != p.zone {
 				continue
 			}
-			if result, err := p.pickNode(node, c, info); !unreachable(err) {
+			if result, err := p.pickNode(node, info); !unreachable(err) {
 				return result, err
 			}
 		}
@@ -53,52 +74,52 @@ func (p *picker) Pick(info balancer.PickInfo) (balancer.PickResult, error) {
 	if err != nil {
 		return p.pickWithoutPrimary(err, c, info)
 	}
-	result, err := p.pickNode(node, c, info)
+	result, err := p.pickNode(node, info)
 	switch {
 	case !unreachable(err):
 		return result, err
 	case !c.nearest && ring.HeldBy(p.view).Handoff() != nil:
-		return balancer.PickResult{}, unreachableError{{node, err}}
+		return choice{}, unreachableError{{node, err}}
 	}
 	return p.pickCandidate(c, info)
 }
 
 // pickReader tries a few of a hot key's readers, in an order that the call's draw fixes.
 // Those of a reader that cannot be reached so spread evenly over the others.
-func (p *picker) pickReader(c call, info balancer.PickInfo) (balancer.PickResult, error) {
+func (p *picker) pickReader(c call, info balancer.PickInfo) (choice, error) {
 	var room [usualReaders]*client.Node
 	readers, err := p.view.AppendReaders(room[:0], c.key)
 	for range min(len(readers), maxCandidates) {
 		var drawn uint64
 		drawn, c.draw = bits.Mul64(c.draw, uint64(len(readers)))
-		var result balancer.PickResult
-		if result, err = p.pickNode(readers[drawn], c, info); !unreachable(err) {
+		var result choice
+		if result, err = p.pickNode(readers[drawn], info); !unreachable(err) {
 			return result, err
 		}
 		readers[drawn] = readers[0]
 		readers = readers[1:]
 	}
-	return balancer.PickResult{}, err
+	return choice{}, err
 }
 
 // pickWithoutPrimary handles a failed lookup. With handoff, backups may serve on.
-func (p *picker) pickWithoutPrimary(cause error, c call, info balancer.PickInfo) (balancer.PickResult, error) {
+func (p *picker) pickWithoutPrimary(cause error, c call, info balancer.PickInfo) (choice, error) {
 	if c.nearest {
 		if result, err := p.pickCandidate(c, info); !unreachable(err) {
 			return result, err
 		}
 	}
 	if errors.Is(cause, client.ErrShardMoving) {
-		return balancer.PickResult{}, ring.Refusal(cause.Error(), p.view.Epoch(), p.view.Version()).Err()
+		return choice{}, ring.Refusal(cause.Error(), p.view.Epoch(), p.view.Version()).Err()
 	}
-	return balancer.PickResult{}, refusal(cause)
+	return choice{}, refusal(cause)
 }
 
 // pickCandidate is the slow path, for a key whose own node cannot be reached.
-func (p *picker) pickCandidate(c call, info balancer.PickInfo) (balancer.PickResult, error) {
+func (p *picker) pickCandidate(c call, info balancer.PickInfo) (choice, error) {
 	failures := make(unreachableError, 0, maxCandidates)
 	for node := range p.view.Candidates(c.key) {
-		result, err := p.pickNode(node, c, info)
+		result, err := p.pickNode(node, info)
 		if !unreachable(err) {
 			return result, err
 		}
@@ -106,13 +127,13 @@ func (p *picker) pickCandidate(c call, info balancer.PickInfo) (balancer.PickRes
 			break
 		}
 	}
-	return balancer.PickResult{}, failures
+	return choice{}, failures
 }
 
 // pickNode gives ErrNoSubConnAvailable while the node's connection is worth waiting for.
-func (p *picker) pickNode(node *client.Node, c call, info balancer.PickInfo) (balancer.PickResult, error) {
+func (p *picker) pickNode(node *client.Node, info balancer.PickInfo) (choice, error) {
 	if node.Address == "" {
-		return balancer.PickResult{}, errNoAddress
+		return choice{}, errNoAddress
 	}
 	connection, known := p.connections[node.Address]
 	if !known {
@@ -120,13 +141,10 @@ func (p *picker) pickNode(node *client.Node, c call, info balancer.PickInfo) (ba
 		case p.wanted <- node.Address:
 		default: // A full queue is sure to bring a new picker, and this call asks again.
 		}
-		return balancer.PickResult{}, balancer.ErrNoSubConnAvailable
+		return choice{}, balancer.ErrNoSubConnAvailable
 	}
 	result, err := connection.Pick(info)
-	if err == nil && c.sentTo != nil {
-		c.sentTo.Store(node)
-	}
-	return result, err
+	return choice{result, node}, err
 }
 
 func unreachable(err error) bool {

@@ -56,6 +56,9 @@ func (b *resolverBuilder) Build(target resolver.Target, channel resolver.ClientC
 	if b.naming.Do(func() { b.name = target.Endpoint() }); b.name != target.Endpoint() {
 		return nil, fmt.Errorf("grpcring: these dial options already serve ring %q; call DialOptions for each connection", b.name)
 	}
+	if b.config.invalid != nil {
+		return nil, fmt.Errorf("grpcring: %w", b.config.invalid)
+	}
 	if options.DisableServiceConfig {
 		return nil, errors.New("grpcring: the service config selects the balancer; remove grpc.WithDisableServiceConfig")
 	}
