@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	maxPinBytes = 256 << 10
+	// MaxPinBytes is the most that a ring's pins take on the wire.
+	MaxPinBytes = 256 << 10
 	// maxPinKeyBytes is the longest key that a pin shows.
 	maxPinKeyBytes = 256
 )
@@ -134,7 +135,7 @@ func (c content) withPinsAfter(was scheme.Config) (content, error) {
 			continue
 		}
 		parts := uint32(is.Shards / was.Shards)
-		if len(pins)+int(parts) > maxPinBytes {
+		if len(pins)+int(parts) > MaxPinBytes {
 			return c, errTooManyPins
 		}
 		for part := range parts {
@@ -186,7 +187,7 @@ func (c content) checkPinShard(pin *pb.Pin) error {
 var errTooManyPins = Errorf(pb.Reason_REASON_LIMIT_REACHED, "the ring's pins would be over the limit of 256 KiB; remove some first")
 
 func checkPinBytes(pins *pb.Pins) error {
-	if proto.Size(pins) > maxPinBytes {
+	if proto.Size(pins) > MaxPinBytes {
 		return errTooManyPins
 	}
 	return nil
