@@ -27,6 +27,7 @@ var sections = []section{
 	{"go-redis", measureGoRedis},
 	{"schemes", measureSchemes},
 	{"scheme-replicas", measureSchemeReplicas},
+	{"hot-keys", measureHotKeys},
 	{"balance", measureBalance},
 	{"change", measureChange},
 	{"memory", measureMemory},
