@@ -1,5 +1,5 @@
 // Package control is what only the elected leader does: it holds the members'
-// leases, and changes rings when they run out.
+// leases and their load reports, and changes rings when leases run out or load is uneven.
 //
 // Leases live in its memory, not in etcd, where they would all run out while the
 // coordinators were away. Each decision is a pure function of a ring and a time;
@@ -10,6 +10,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -30,8 +31,11 @@ const (
 type Controller struct {
 	store *store.Store
 	log   *slog.Logger
-	// commits holds the goroutines that enforce verdicts.
+	// commits holds the goroutines that enforce verdicts and balance load.
 	commits sync.WaitGroup
+	// listed and loads follow roster and term, for load reports to read without the lock.
+	listed atomic.Pointer[[]*pb.Coordinator]
+	loads  atomic.Pointer[loads]
 
 	mu     sync.Mutex
 	roster store.Roster
@@ -66,9 +70,10 @@ func (c *Controller) Run(ctx context.Context, address string) {
 
 // Coordinators lists those last seen, the leader first. The caller must not change them.
 func (c *Controller) Coordinators() []*pb.Coordinator {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.roster.Coordinators
+	if listed := c.listed.Load(); listed != nil {
+		return *listed
+	}
+	return nil
 }
 
 // step acts on a roster. Nothing else judges a lease, so a leader that cannot
@@ -81,6 +86,7 @@ func (c *Controller) step(ctx context.Context, roster store.Roster) {
 	gap := now.Sub(c.roster.AsOf)
 	c.changeTerm(ctx, roster.Term)
 	c.roster = roster
+	c.listed.Store(&roster.Coordinators)
 	close(c.nextRoster)
 	c.nextRoster = make(chan struct{})
 
@@ -111,11 +117,13 @@ func (c *Controller) changeTerm(ctx context.Context, next store.Term) {
 	if c.term != nil && c.term.Term != next {
 		c.term.cancel()
 		c.term = nil
+		c.loads.Swap(nil).close()
 		c.log.Info("no longer the leader")
 	}
 	if c.term == nil && next != (store.Term{}) {
 		c.term = &term{Term: next, rings: map[string]*leases{}, enforcing: map[string]bool{}}
 		c.term.ctx, c.term.cancel = context.WithCancel(ctx)
+		c.loads.Store(&loads{store: c.store, log: c.log, term: next, ctx: c.term.ctx, running: &c.commits, balancers: map[lineage]*balancer{}})
 		c.log.Info("elected leader")
 	}
 }
@@ -135,24 +143,18 @@ func (t *term) leasesOf(r *ring.Ring, now time.Time) *leases {
 // enforce runs apart from step, so that a slow ring holds up no renewal and no other ring.
 func (c *Controller) enforce(t *term, name string, verdict ring.Verdict) {
 	var summary string
-	result, err := c.store.Update(t.ctx, store.Change{
-		Ring: name, Term: t.Term, Options: &pb.ChangeOptions{Author: "leader"},
-		Edit: func(d *ring.Draft) error {
-			err := d.Enforce(verdict)
-			summary = d.Summary()
-			return err
-		},
-	})
+	result, err := c.store.Update(t.ctx, leadersChange(t.Term, name, func(d *ring.Draft) error {
+		err := d.Enforce(verdict)
+		summary = d.Summary()
+		return err
+	}))
 	switch {
 	case err == nil && result.GetChanged():
 		c.log.Warn("members are gone", "ring", name, "version", result.GetStamp().GetVersion(), "change", summary)
 	case err != nil && t.ctx.Err() == nil:
 		c.log.Warn("members that are gone stay in lookups for now", "ring", name, "error", err)
 		// The verdict comes again; not five times a second.
-		select {
-		case <-time.After(time.Second):
-		case <-t.ctx.Done():
-		}
+		pause(t.ctx, time.Second)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

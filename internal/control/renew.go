@@ -65,10 +65,14 @@ func (c *Controller) extend(ctx context.Context, name string, member *pb.MemberR
 	if c.term == nil {
 		return nil, nil, errNotLeader
 	}
-	if err := (ring.Stamp{StoreID: member.GetStoreId()}).CheckStore(r.Stamp().StoreID); err != nil {
+	if err := checkStore(r, member); err != nil {
 		return c.term, nil, err
 	}
 	now := time.Now()
 	node, err := c.term.leasesOf(r, now).renew(member.GetId(), ring.IncarnationOf(member.GetIncarnation()), have, now)
 	return c.term, node, err
+}
+
+func checkStore(r *ring.Ring, member *pb.MemberRef) error {
+	return ring.Stamp{StoreID: member.GetStoreId()}.CheckStore(r.Stamp().StoreID)
 }

@@ -18,13 +18,15 @@ func TestPackagesLinkOnlyWhatTheyMay(t *testing.T) {
 		heavy = `etcd|cobra|prometheus`
 	)
 	for name, rule := range map[string]struct{ ours, never string }{
-		"internal/ring":    {core, heavy},
-		"internal/watch":   {core, heavy},
-		"internal/store":   {core + `|internal/store/storepb`, ""},
-		"internal/control": {core + `|internal/store(/storepb)?`, ""},
-		"client":           {core, heavy},
-		"member":           {core + `|client`, heavy},
-		"grpcring":         {core + `|client`, heavy},
+		"internal/ring":         {core, heavy},
+		"internal/watch":        {core, heavy},
+		"internal/store":        {core + `|internal/store/storepb`, ""},
+		"internal/control":      {core + `|internal/store(/storepb)?|internal/control/load`, ""},
+		"internal/control/load": {core, heavy},
+		"internal/bounded":      {core, heavy},
+		"client":                {core + `|internal/bounded`, heavy},
+		"member":                {core + `|internal/bounded|client`, heavy},
+		"grpcring":              {core + `|internal/bounded|client`, heavy},
 	} {
 		listing, err := exec.CommandContext(t.Context(), "go", "list", "-deps", module+name).Output()
 		require.NoError(t, err)

@@ -45,7 +45,8 @@ func skipFrequent(interceptor grpc.UnaryServerInterceptor) grpc.UnaryServerInter
 	return func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
 		switch info.FullMethod {
 		case pb.CoordinatorService_Lookup_FullMethodName, pb.CoordinatorService_LookupBatch_FullMethodName,
-			pb.CoordinatorService_RenewLease_FullMethodName, healthpb.Health_Check_FullMethodName:
+			pb.CoordinatorService_RenewLease_FullMethodName, pb.CoordinatorService_ReportLoad_FullMethodName,
+			healthpb.Health_Check_FullMethodName:
 			return handler(ctx, request)
 		}
 		return interceptor(ctx, request, info, handler)

@@ -2,16 +2,12 @@ package server
 
 import (
 	"context"
-	"time"
-
-	"google.golang.org/grpc/status"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
 )
 
-// forwardTimeout bounds a renewal at a leader that has gone silent.
-const forwardTimeout = 4 * time.Second
+var renewLease = leaderCall[*pb.RenewLeaseRequest, pb.RenewLeaseResponse]{"renew the lease", pb.CoordinatorServiceClient.RenewLease}
 
 // RegisterMember implements the RPC.
 func (s *Server) RegisterMember(ctx context.Context, request *pb.RegisterMemberRequest) (*pb.RegisterMemberResponse, error) {
@@ -43,25 +39,8 @@ func (s *Server) RenewLease(ctx context.Context, request *pb.RenewLeaseRequest) 
 			return nil, err
 		}
 	}
-	if listed := s.control.Coordinators(); len(listed) > 0 && !listed[0].GetSelf() && !request.GetForwarded() {
-		return s.forwardRenewal(ctx, listed, request)
-	}
-	ready, err := s.control.Renew(ctx, name, request.GetMember(), have)
-	return &pb.RenewLeaseResponse{Ready: ready}, withContextCode(err)
-}
-
-func (s *Server) forwardRenewal(ctx context.Context, listed []*pb.Coordinator, request *pb.RenewLeaseRequest) (*pb.RenewLeaseResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, forwardTimeout)
-	defer cancel()
-	leader, err := s.peers.dial(listed[0], listed)
-	var response *pb.RenewLeaseResponse
-	if err == nil {
-		request.Forwarded = true
-		response, err = leader.RenewLease(ctx, request)
-	}
-	if reason := ring.ReasonOf(err); err != nil && (reason == pb.Reason_REASON_UNSPECIFIED || reason == pb.Reason_REASON_UNAVAILABLE) {
-		return nil, ring.Errorf(pb.Reason_REASON_UNAVAILABLE, "the leader at %q did not renew the lease: %s; if this lasts, check its --advertise",
-			listed[0].GetAddress(), status.Convert(err).Message())
-	}
-	return response, err
+	return renewLease.answer(ctx, s, request, &request.Forwarded, func() (*pb.RenewLeaseResponse, error) {
+		ready, err := s.control.Renew(ctx, name, request.GetMember(), have)
+		return &pb.RenewLeaseResponse{Ready: ready}, err
+	})
 }

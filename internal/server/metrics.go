@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/control"
 	"github.com/ringward/ringward/internal/store"
 )
 
@@ -17,14 +18,14 @@ type metrics struct {
 	watchers prometheus.Gauge
 }
 
-func newMetrics(st *store.Store) *metrics {
+func newMetrics(st *store.Store, controller *control.Controller) *metrics {
 	m := &metrics{
 		registry: prometheus.NewRegistry(),
 		rpc:      grpcprom.NewServerMetrics(),
 		watchers: prometheus.NewGauge(prometheus.GaugeOpts{Name: "ringward_watchers", Help: "Open WatchRing streams."}),
 	}
 	m.registry.MustRegister(
-		m.rpc, m.watchers, ringCollector{st},
+		m.rpc, m.watchers, ringCollector{st}, loadCollector{st, controller},
 		prometheus.NewGaugeFunc(
 			prometheus.GaugeOpts{Name: "ringward_store_age_seconds", Help: "Time since etcd last confirmed the coordinator's rings."},
 			func() float64 { return time.Duration(st.Age()).Seconds() }),
@@ -36,6 +37,8 @@ func newMetrics(st *store.Store) *metrics {
 var (
 	versionMetric = ringDescription("ringward_ring_version", "The version being served.")
 	nodesMetric   = ringDescription("ringward_ring_nodes", "Nodes in the ring.")
+	hotKeysMetric = ringDescription("ringward_ring_hot_keys", "Keys that are published with extra readers.")
+	pinsMetric    = ringDescription("ringward_ring_pins", "Pinned shards and keys.")
 )
 
 // progressMetric is a series that only rings with handoff have.
@@ -58,16 +61,18 @@ var progressMetrics = []progressMetric{
 	progressGauge("ringward_ring_steps_pending", "Steps that wait for their nodes.", (*pb.Progress).GetStepsPending),
 	progressGauge("ringward_ring_steps_stuck", "Pending steps that are blocked or have a problem.", (*pb.Progress).GetStepsStuck),
 	progressGauge("ringward_ring_shards_unavailable", "Shards that no live node has a current copy of.", (*pb.Progress).GetShardsUnavailable),
-	progressGauge("ringward_ring_frozen", "1 from a restore until the ring is recovered.", func(p *pb.Progress) uint32 {
-		if p.GetFrozen() {
-			return 1
-		}
-		return 0
-	}),
+	progressGauge("ringward_ring_frozen", "1 from a restore until the ring is recovered.", func(p *pb.Progress) uint32 { return oneIf(p.GetFrozen()) }),
 }
 
-func ringDescription(name, help string) *prometheus.Desc {
-	return prometheus.NewDesc(name, help, []string{"ring"}, nil)
+func oneIf(condition bool) uint32 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func ringDescription(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, append([]string{"ring"}, labels...), nil)
 }
 
 // ringCollector reads the rings when scraped, so a deleted ring leaves no series behind.
@@ -76,6 +81,8 @@ type ringCollector struct{ store *store.Store }
 func (c ringCollector) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- versionMetric
 	descriptions <- nodesMetric
+	descriptions <- hotKeysMetric
+	descriptions <- pinsMetric
 	for _, metric := range progressMetrics {
 		descriptions <- metric.description
 	}
@@ -85,6 +92,8 @@ func (c ringCollector) Collect(samples chan<- prometheus.Metric) {
 	for _, r := range c.store.Rings() {
 		samples <- prometheus.MustNewConstMetric(versionMetric, prometheus.GaugeValue, float64(r.Stamp().Version), r.Name())
 		samples <- prometheus.MustNewConstMetric(nodesMetric, prometheus.GaugeValue, float64(r.Len()), r.Name())
+		samples <- prometheus.MustNewConstMetric(hotKeysMetric, prometheus.GaugeValue, float64(len(r.HotKeys())), r.Name())
+		samples <- prometheus.MustNewConstMetric(pinsMetric, prometheus.GaugeValue, float64(len(r.Pins())), r.Name())
 		if progress := r.Progress(""); progress != nil {
 			for _, metric := range progressMetrics {
 				samples <- prometheus.MustNewConstMetric(metric.description, metric.kind, metric.value(progress), r.Name())

@@ -63,7 +63,8 @@ func Open(ctx context.Context, config store.Config) (*Server, error) {
 		return nil, err
 	}
 	s.running, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.metrics, s.control = newMetrics(s.store), control.New(s.store, s.log)
+	s.control = control.New(s.store, s.log)
+	s.metrics = newMetrics(s.store, s.control)
 	return s, nil
 }
 

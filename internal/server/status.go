@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -14,6 +15,9 @@ import (
 
 // statusTimeout keeps the status prompt when it is needed most.
 const statusTimeout = 1500 * time.Millisecond
+
+// statusLoadLimit is the length of each list in a ring's load.
+const statusLoadLimit = 5
 
 // GetStatus implements the RPC.
 func (s *Server) GetStatus(ctx context.Context, request *pb.GetStatusRequest) (*pb.GetStatusResponse, error) {
@@ -37,14 +41,20 @@ func (s *Server) GetStatus(ctx context.Context, request *pb.GetStatusRequest) (*
 		asking.Wait()
 	}
 
-	elsewhere := map[string]uint32{}
+	elsewhere, leadersLoads := map[string]uint32{}, map[string]*pb.Load{}
 	for _, other := range others {
 		for _, r := range other.GetRings() {
 			elsewhere[r.GetRing().GetName()] += r.GetWatchers()
+			leadersLoads[r.GetRing().GetName()] = cmp.Or(leadersLoads[r.GetRing().GetName()], r.GetLoad())
 		}
 	}
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
 	for _, r := range s.store.Rings() {
-		response.Rings = append(response.Rings, &pb.RingStatus{Ring: r.Summary(), Watchers: uint32(s.hub.Streams(r.Name())) + elsewhere[r.Name()]})
+		response.Rings = append(response.Rings, &pb.RingStatus{
+			Ring: r.Summary(), Watchers: uint32(s.hub.Streams(r.Name())) + elsewhere[r.Name()],
+			Load: cmp.Or(s.control.LoadInUse(ctx, r, statusLoadLimit), leadersLoads[r.Name()]),
+		})
 	}
 	age := s.store.Age()
 	response.StoreId, response.Stale, response.Age = s.store.ID(), age.Stale(), durationpb.New(time.Duration(age))

@@ -1,0 +1,39 @@
+package server
+
+import (
+	"cmp"
+	"context"
+
+	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/ring"
+)
+
+const defaultLoadLimit, maxLoadLimit = 10, 1000
+
+var (
+	reportLoad = leaderCall[*pb.ReportLoadRequest, pb.ReportLoadResponse]{"take the load report", pb.CoordinatorServiceClient.ReportLoad}
+	getLoad    = leaderCall[*pb.GetLoadRequest, pb.GetLoadResponse]{"give the load", pb.CoordinatorServiceClient.GetLoad}
+)
+
+// ReportLoad implements the RPC.
+func (s *Server) ReportLoad(ctx context.Context, request *pb.ReportLoadRequest) (*pb.ReportLoadResponse, error) {
+	return reportLoad.answer(ctx, s, request, &request.Forwarded, func() (*pb.ReportLoadResponse, error) {
+		return &pb.ReportLoadResponse{}, s.control.ReportLoad(ctx, ringName(request.GetRing()), request)
+	})
+}
+
+// GetLoad implements the RPC.
+func (s *Server) GetLoad(ctx context.Context, request *pb.GetLoadRequest) (*pb.GetLoadResponse, error) {
+	limit := cmp.Or(request.GetLimit(), defaultLoadLimit)
+	if limit > maxLoadLimit {
+		return nil, ring.Errorf(pb.Reason_REASON_INVALID, "limit is %d; ask for %d shards and keys at most", limit, maxLoadLimit)
+	}
+	return getLoad.answer(ctx, s, request, &request.Forwarded, func() (*pb.GetLoadResponse, error) {
+		r, _, err := s.store.Read(ctx, ringName(request.GetRing()), nil)
+		if err != nil {
+			return nil, err
+		}
+		load, err := s.control.Load(ctx, r, int(limit))
+		return &pb.GetLoadResponse{Load: load}, err
+	})
+}
