@@ -42,6 +42,7 @@ var sections = []section{
 	{"unserved", measureUnserved},
 	{"moves", measureMoves},
 	{"guard", measureGuard},
+	{"record", measureRecord},
 }
 
 // run gives the section a lab of its own, so that no other's servers or heap affect it.
