@@ -34,17 +34,18 @@ func newHeavyKeys() *heavyKeys { return &heavyKeys{multiplier: rand.Uint64() | 1
 
 func (h *heavyKeys) add(position uint64, key string, load uint64) {
 	index := position * h.multiplier >> (64 - keySetBits)
-	set, lowest := &h.sets[index], 0
+	set := &h.sets[index]
+	lowest, lowestRank := 0, set[0].rank
 	for i := range set {
 		if count := &set[i]; count.position == position && count.load > 0 {
 			count.load, count.rank = count.load+load, count.rank+load
 			return
 		}
-		if set[i].rank < set[lowest].rank {
-			lowest = i
+		if rank := set[i].rank; rank < lowestRank {
+			lowest, lowestRank = i, rank
 		}
 	}
-	set[lowest] = keyCount{position, load, set[lowest].rank + load, copy(h.texts[index][lowest][:], key)}
+	set[lowest] = keyCount{position, load, lowestRank + load, copy(h.texts[index][lowest][:], key)}
 }
 
 // heaviest lists keys that had at least some load. Nothing may be added afterwards.
