@@ -12,15 +12,11 @@ import (
 	pb "github.com/ringward/ringward/api/ringward/v1"
 )
 
-const (
-	// pageRows bounds a table's memory. Each page aligns its own columns.
-	pageRows = 1000
-	// keyWidth stops one long key from widening every row of a page.
-	keyWidth = 80
-)
+// pageRows bounds a table's memory. Each page aligns its own columns.
+const pageRows = 1000
 
 // extraColumns are chosen before the first answer, so that all lines have the same.
-type extraColumns struct{ passedOver, standIns bool }
+type extraColumns struct{ passedOver, standIns, pinned, readers bool }
 
 // answerWriter prints lookups in one of the output formats.
 type answerWriter struct {
@@ -38,7 +34,7 @@ type answerWriter struct {
 func newAnswerWriter(out io.Writer, format string, extra extraColumns) *answerWriter {
 	w := &answerWriter{out: bufio.NewWriterSize(out, 64<<10), format: format, extra: extra}
 	if format == formatTable {
-		w.page = [][]string{extra.appendTo([]string{"KEY", "POSITION", "SHARD", "NODES", "ADDRESSES"}, "PASSED OVER", "STAND-INS")}
+		w.page = [][]string{extra.appendTo([]string{"KEY", "POSITION", "SHARD", "NODES", "ADDRESSES"}, "PASSED OVER", "STAND-INS", "PINNED", "READERS")}
 	}
 	return w
 }
@@ -58,7 +54,8 @@ func (w *answerWriter) write(key string, answer *pb.LookupResponse) error {
 	case formatJSON:
 		return writeJSON(w.out, answer, json.Compact)
 	default:
-		row := w.extra.appendTo(answerRow(key, answer), passedOverCell(answer), standInsCell(answer))
+		row := w.extra.appendTo(answerRow(key, answer), passedOverCell(answer), standInsCell(answer),
+			yesIf(answer.GetPinned()), shortList(nodeIDs(answer.GetReaders())))
 		if w.page = append(w.page, row); len(w.page) < pageRows {
 			return nil
 		}
@@ -113,12 +110,18 @@ func standInNodes(answer *pb.LookupResponse) []*pb.Node {
 	return nodes
 }
 
-func (c extraColumns) appendTo(row []string, passedOver, standIns string) []string {
+func (c extraColumns) appendTo(row []string, passedOver, standIns, pinned, readers string) []string {
 	if c.passedOver {
 		row = append(row, passedOver)
 	}
 	if c.standIns {
 		row = append(row, standIns)
+	}
+	if c.pinned {
+		row = append(row, pinned)
+	}
+	if c.readers {
+		row = append(row, readers)
 	}
 	return row
 }
@@ -140,9 +143,6 @@ func standInsCell(answer *pb.LookupResponse) string {
 }
 
 func answerRow(key string, answer *pb.LookupResponse) []string {
-	if start := fmt.Sprintf("%.*s", keyWidth, key); start != key {
-		key = start + "…"
-	}
 	shard := ""
 	if answer.Shard != nil {
 		shard = fmt.Sprint(answer.GetShard())
@@ -151,7 +151,7 @@ func answerRow(key string, answer *pb.LookupResponse) []string {
 	for _, node := range answer.GetNodes() {
 		addresses = append(addresses, cmp.Or(node.GetAddress(), "-"))
 	}
-	return []string{cmp.Or(key, `""`), strconv.FormatUint(answer.GetPosition(), 10), shard, strings.Join(nodeIDs(answer.GetNodes()), ","), strings.Join(addresses, ",")}
+	return []string{cmp.Or(clipKey(key), `""`), strconv.FormatUint(answer.GetPosition(), 10), shard, strings.Join(nodeIDs(answer.GetNodes()), ","), strings.Join(addresses, ",")}
 }
 
 // flushingBefore gives a reader that sends finished lines on before it may

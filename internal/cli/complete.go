@@ -45,12 +45,16 @@ func (r *remote) completeRings(_ *cobra.Command, _ []string, typed string) ([]co
 
 func (r *remote) completeNodes(_ *cobra.Command, given []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var ids []string
-	for _, node := range callToComplete(r, api.GetRing, func() *pb.GetRingRequest { return &pb.GetRingRequest{Ring: r.ring} }).GetRing().GetNodes() {
+	for _, node := range r.ringToComplete().GetNodes() {
 		if id := node.GetId(); strings.HasPrefix(id, typed) && !slices.Contains(given, id) {
 			ids = append(ids, id)
 		}
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (r *remote) ringToComplete() *pb.Ring {
+	return callToComplete(r, api.GetRing, func() *pb.GetRingRequest { return &pb.GetRingRequest{Ring: r.ring} }).GetRing()
 }
 
 // callToComplete gives nil on any failure: the command itself will report it.

@@ -1,12 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/ring"
 )
 
 // event is one line of watch. Its 64-bit numbers are JSON strings, as in protojson.
@@ -29,18 +34,56 @@ type event struct {
 	Up      []string `json:"up"`
 	// Moved is as in a plan.
 	Moved float64 `json:"moved"`
+
+	PinCount    int `json:"pinCount"`
+	HotKeyCount int `json:"hotKeyCount"`
+	// These four are the ring's settings.
+	BalanceLoad  bool    `json:"balanceLoad"`
+	MaxChurn     float64 `json:"maxChurn"`
+	HotKeys      bool    `json:"hotKeys"`
+	LoadInterval string  `json:"loadInterval"`
+
+	// news tells people of the pins, hot keys and load settings, where they have changed.
+	news []string
 }
 
 func newEvent(name string, view *client.View) event {
+	r := ring.HeldBy(view)
+	settings := r.Settings()
 	return event{
 		Time: time.Now(), Ring: name, Epoch: view.Epoch(), Version: view.Version(), Digest: view.Digest(),
 		NodeCount: len(view.Nodes()), Joined: []string{}, Left: []string{}, Changed: []string{},
 		Down: []string{}, Drained: []string{}, Up: []string{},
+		PinCount: len(r.Pins()), HotKeyCount: len(r.HotKeys()), BalanceLoad: settings.GetBalanceLoad(), MaxChurn: settings.GetMaxChurn(),
+		HotKeys: settings.GetHotKeys(), LoadInterval: decimal(r.LoadInterval().Seconds()) + "s",
 	}
+}
+
+// loadNews takes a nil before for the first line.
+func loadNews(before, after *client.View) (news []string) {
+	var hadSettings string
+	var hadPins []*pb.Pin
+	var hadHotKeys []*pb.HotKey
+	if before != nil {
+		was := ring.HeldBy(before)
+		hadSettings, hadPins, hadHotKeys = describeLoadSettings(was.Settings()), was.Pins(), was.HotKeys()
+	}
+	is := ring.HeldBy(after)
+	if settings := describeLoadSettings(is.Settings()); settings != hadSettings {
+		news = append(news, "load: "+cmp.Or(settings, "off"))
+	}
+	if !proto.Equal(&pb.Pins{Pins: hadPins}, &pb.Pins{Pins: is.Pins()}) {
+		news = append(news, fmt.Sprint("pins: ", len(is.Pins())))
+	}
+	if !proto.Equal(&pb.HotKeys{Keys: hadHotKeys}, &pb.HotKeys{Keys: is.HotKeys()}) {
+		news = append(news, fmt.Sprint("hot keys: ", len(is.HotKeys())))
+	}
+	return news
 }
 
 func firstEvent(name string, view *client.View) event {
 	e := newEvent(name, view)
+	e.news = loadNews(nil, view)
 	for _, node := range view.Nodes() {
 		e.noteState(client.Up, node)
 	}
@@ -67,7 +110,7 @@ func onlyStateDiffers(before, after client.Node) bool {
 
 func changeEvent(name string, change client.Change) event {
 	e := newEvent(name, change.After)
-	e.PreviousVersion, e.Moved = change.Before.Version(), change.Moved()
+	e.PreviousVersion, e.Moved, e.news = change.Before.Version(), change.Moved(), loadNews(change.Before, change.After)
 	before, after := nodesByID(change.Before), nodesByID(change.After)
 	for _, node := range change.After.Nodes() {
 		switch old := before[node.ID]; {
@@ -111,6 +154,7 @@ func (e event) String() string {
 	list("down", e.Down)
 	list("drained", e.Drained)
 	list("up", e.Up)
+	facts = append(facts, e.news...)
 	if e.PreviousVersion > 0 {
 		facts = append(facts, "moved: "+percent(e.Moved))
 		if e.Version != e.PreviousVersion+1 {

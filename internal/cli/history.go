@@ -17,7 +17,7 @@ func ringHistoryCommand(p Process) *cobra.Command {
 	request := &pb.GetHistoryRequest{Limit: 20}
 	cmd.Flags().Var(parsed(&request.Limit, "n", ringfile.ParseCount), "limit", "how many versions to list, latest first")
 	cmd.Flags().Var(parsed(&request.BeforeVersion, "n", parseVersion), "before", "list only the versions below this one")
-	steps := cmd.Flags().Bool("steps", false, "list each version that only reports on steps of handoff, as JSON always does")
+	steps := cmd.Flags().Bool("steps", false, "list each version that only reports on steps of handoff or balances load, as JSON always does")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		request.Ring = r.ring
 		fetch, rows := r.fetchFoldedHistory, foldedRows

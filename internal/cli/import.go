@@ -90,6 +90,9 @@ func (i *importChange) run() error {
 	}
 	proto.Merge(cluster.Settings, i.replication)
 	request := &pb.ApplyRingRequest{Ring: i.ring, Settings: cluster.Settings, Nodes: cluster.Nodes, Prune: i.prune, Options: i.options}
+	if current.GetPinCount() > 0 {
+		request.Pins = &pb.Pins{}
+	}
 	if err := submit(i.change, action{"import", "Imported", printable(file.name) + " into "}, api.ApplyRing, request); err != nil {
 		return err
 	}
@@ -111,6 +114,9 @@ func (i *importChange) checkLeftovers(current *pb.Ring, cluster *foreign.Cluster
 	if others := omittedNodes(static, cluster.Nodes); len(others) > 0 && !i.prune {
 		return fmt.Errorf("ring %q has %s that the file omits (%s), so it would place keys otherwise; add --prune, or name another ring",
 			i.ring, plural(len(others), "node"), shortList(others))
+	}
+	if pins := int(current.GetPinCount()); pins > 0 && !i.prune {
+		return fmt.Errorf("ring %q has %s, so it would place keys otherwise; add --prune to remove them, or name another ring", i.ring, plural(pins, "pin"))
 	}
 	if i.replication.Replicas != nil && len(current.GetSettings().GetDatacenters()) > 0 {
 		return fmt.Errorf("ring %q has replicas by datacentre and cannot go back to SimpleStrategy; give --datacenter, or name another ring", i.ring)

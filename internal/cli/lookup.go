@@ -18,6 +18,9 @@ type lookupQuery struct {
 	path     string
 	position *uint64
 	standIns bool
+	tenant   tenantFlags
+	// within is nil without --tenant.
+	within *pb.ShuffleShard
 }
 
 func lookupCommand(p Process) *cobra.Command {
@@ -27,17 +30,25 @@ func lookupCommand(p Process) *cobra.Command {
 		Long:  "Find the nodes that own keys, primary first. All answers come from one version of the ring.",
 		Example: `  coordinator lookup user:42 user:43
   coordinator lookup --file keys.txt -o tsv
+  coordinator lookup --tenant acme --size 4 user:42
   coordinator lookup -- -starts-with-a-dash`,
 	}
 	l := &lookupQuery{query: newQuery(p, cmd, formatTSV)}
 	addPath(cmd, &l.path, "file", "f", "read the keys, one a line, from a file; - reads standard input")
 	cmd.Flags().Var(optional(&l.position, "n", ringfile.ParsePosition), "position", "look up a place on the circle instead of a key")
 	cmd.Flags().BoolVar(&l.standIns, "stand-ins", false, "also name a node to stand in for each replica that is down or drained")
+	l.tenant.register(cmd, "answer from inside this tenant's shuffle shard")
 	cmd.RunE = func(_ *cobra.Command, keys []string) error { return l.run(keys) }
 	return cmd
 }
 
-func (l *lookupQuery) run(keys []string) error {
+func (l *lookupQuery) run(keys []string) (err error) {
+	if l.within, err = l.tenant.shuffleShard(); err != nil {
+		return err
+	}
+	if l.within != nil && l.standIns {
+		return usagef("--tenant and --stand-ins cannot be used together; keep one")
+	}
 	switch hasKeys, hasFile, hasPosition := len(keys) > 0, l.path != "", l.position != nil; {
 	case hasKeys && !hasFile && !hasPosition:
 		return l.lookUpKeys(keys)
@@ -82,13 +93,15 @@ func (l *lookupQuery) checkFits(key string) error {
 
 // ask prints the coordinator's answer under a label.
 func (l *lookupQuery) ask(label string, request *pb.LookupRequest) error {
-	request.Ring, request.Read, request.StandIns = l.ring, l.readOptions(), l.standIns
+	request.Ring, request.Read, request.StandIns, request.ShuffleShard = l.ring, l.readOptions(), l.standIns, l.within
 	answer, err := call(l.remote, api.Lookup, request)
 	if err != nil {
 		return err
 	}
 	l.warnIfStale(answer.GetStale())
-	out := newAnswerWriter(l.Stdout, l.format, extraColumns{passedOver: len(answer.GetPassedOver()) > 0, standIns: l.standIns})
+	out := newAnswerWriter(l.Stdout, l.format, extraColumns{
+		passedOver: len(answer.GetPassedOver()) > 0, standIns: l.standIns, pinned: answer.GetPinned(), readers: len(answer.GetReaders()) > 0,
+	})
 	return cmp.Or(out.write(label, answer), out.flush(), out.unrouted())
 }
 
@@ -117,11 +130,17 @@ func (l *lookupQuery) answerLocally(keys func(out *answerWriter, answer func(key
 	if r.Len() == 0 {
 		return ring.Empty(r.Name())
 	}
+	within, err := r.Within(l.within)
+	if err != nil {
+		return err
+	}
 	l.warnIfStale(stale)
-	out := newAnswerWriter(l.Stdout, l.format, extraColumns{passedOver: !r.AllUp(), standIns: l.standIns})
+	out := newAnswerWriter(l.Stdout, l.format, extraColumns{
+		passedOver: !r.AllUp(), standIns: l.standIns, pinned: l.within == nil && len(r.Pins()) > 0, readers: l.within == nil && len(r.HotKeys()) > 0,
+	})
 	err = keys(out, func(key string) error {
 		// Asked for stand-ins, the ring answers even a key that has no node, which so keeps its line.
-		answer, err := r.Answer(r.Placement().Position(key), true)
+		answer, err := within.Answer(r.Placement().Position(key), true)
 		if err != nil {
 			return err
 		}

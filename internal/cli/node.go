@@ -129,7 +129,16 @@ func nodeRemoveCommand(p Process) *cobra.Command {
 func nodeListCommand(p Process) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List a ring's nodes", Args: arguments()}
 	q := newQuery(p, cmd)
+	var tenant tenantFlags
+	tenant.register(cmd, "list only this tenant's shuffle shard")
 	cmd.RunE = func(*cobra.Command, []string) error {
+		named, err := tenant.shuffleShard()
+		if err != nil {
+			return err
+		}
+		if named != nil {
+			return q.showShuffleShard(named)
+		}
 		return q.showRing(func(r *pb.Ring) string { return table(nodeRows(r)) })
 	}
 	return cmd

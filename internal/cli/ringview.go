@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
@@ -28,7 +29,7 @@ func describeRing(r *pb.Ring) string {
 		{"Scheme", describeSettings(r.GetSettings())},
 		{"On down", r.GetSettings().GetOnDown() + ", grace " + ringfile.FormatGrace(r.GetSettings().GetGrace())},
 	}
-	facts = append(facts, handoffFacts(r)...)
+	facts = slices.Concat(facts, handoffFacts(r), loadFacts(r))
 	if len(r.GetNodes()) == 0 {
 		return table(append(facts, []string{"Nodes", `none; "node add" adds one`})) + warningLines(r.GetWarnings())
 	}
@@ -42,7 +43,7 @@ func describeRing(r *pb.Ring) string {
 	for i, n := range r.GetNodes() {
 		rows[i+1] = append(rows[i+1], bar(n.GetShare()/largest))
 	}
-	return table(facts) + "\n" + table(rows) + warningLines(r.GetWarnings())
+	return table(facts) + "\n" + table(rows) + firstPins(r) + warningLines(r.GetWarnings())
 }
 
 func describeSettings(s *pb.Settings) string {

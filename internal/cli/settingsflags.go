@@ -13,7 +13,10 @@ import (
 )
 
 // adjustableSettings are the flags of the settings that a ring with nodes can change.
-var adjustableSettings = []string{"replicas", "datacenter", "shards", "vnodes", "max-overload", "min-ring-size", "max-ring-size", "table-size", "on-down", "grace", "handoff", "max-moves", "on-loss"}
+var adjustableSettings = []string{
+	"replicas", "datacenter", "shards", "vnodes", "max-overload", "min-ring-size", "max-ring-size", "table-size", "on-down", "grace", "handoff", "max-moves", "on-loss",
+	"balance-load", "max-churn", "hot-keys", "load-interval",
+}
 
 // settingsFlags adds the named flags. It leaves defaults and checks to the
 // coordinator, which may know more schemes.
@@ -45,6 +48,13 @@ func settingsFlags(cmd *cobra.Command, names ...string) *pb.Settings {
 	all.VarPF(optional(&s.Handoff, "bool", ringfile.ParseBool), "handoff", "", "the nodes hold data, so shards move in confirmed steps").NoOptDefVal = "true"
 	count(&s.MaxMoves, ringfile.ParseCount, "max-moves", "with handoff, the moves that a node takes part in at once; a new ring has 64")
 	all.Var(parsed(&s.OnLoss, "wait|reassign", someValidText), "on-loss", "with handoff, what becomes of a shard whose last current copy is gone; a new ring has wait")
+	all.VarPF(optional(&s.BalanceLoad, "bool", ringfile.ParseBool), "balance-load", "", "move shards away from the nodes that report too much load").NoOptDefVal = "true"
+	all.Var(optional(&s.MaxChurn, "fraction", ringfile.ParseDecimal), "max-churn", "with --balance-load, the most of the data that one round moves; a new ring has 0.01")
+	all.VarPF(optional(&s.HotKeys, "bool", ringfile.ParseBool), "hot-keys", "", "give extra readers to a key that is too heavy for one node").NoOptDefVal = "true"
+	all.Var(&parsedValue{kind: "duration", set: func(text string) (err error) {
+		s.LoadInterval, err = ringfile.ParseInterval(text)
+		return err
+	}}, "load-interval", "the time between load reports, and between rounds of balancing; a new ring has 10s")
 
 	choices := map[string][]string{"scheme": scheme.Names(), "hash": scheme.HashNames(), "on-down": {"reroute", "fail"}, "grace": {"never"}, "on-loss": {"wait", "reassign"}}
 	for _, name := range names {

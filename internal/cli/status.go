@@ -14,8 +14,8 @@ func statusCommand(p Process) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the coordinators, etcd's health and the state of every ring",
-		Long: `Show the coordinators, etcd's health and the state of every ring, or of the one
-that --ring names. It answers while etcd is down. Whatever needs attention comes last.`,
+		Long: `Show the coordinators, etcd's health and the state of every ring, with its load, or of
+the one that --ring names. It answers while etcd is down. Whatever needs attention comes last.`,
 		Args: arguments(),
 	}
 	r := newRemote(p, cmd, readTimeout)

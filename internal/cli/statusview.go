@@ -15,7 +15,7 @@ import (
 // describeStatus ends with totals and warnings, which stay on the screen however many rings there are.
 func describeStatus(status *pb.GetStatusResponse, moves string) string {
 	rings := status.GetRings()
-	return strings.Join([]string{coordinatorTable(status.GetCoordinators()), etcdTable(status.GetEtcd()), ringStatusTable(rings), moves + ringTotals(rings)}, "\n") +
+	return strings.Join([]string{coordinatorTable(status.GetCoordinators()), etcdTable(status.GetEtcd()), ringStatusTable(rings), loadStatus(rings) + moves + ringTotals(rings)}, "\n") +
 		warningLines(append(ringWarnings(rings), installationWarnings(status)...))
 }
 
@@ -67,7 +67,7 @@ func ringStatusTable(rings []*pb.RingStatus) string {
 		}
 		rows = append(rows, []string{
 			r.GetName(), fmt.Sprint(r.GetVersion()), fmt.Sprint(upCount(r)), fmt.Sprint(r.GetDownCount()), fmt.Sprint(r.GetDrainedCount()),
-			fmt.Sprint(r.GetMemberCount()), imbalance, fmt.Sprint(s.GetWatchers()), fmt.Sprint(len(r.GetWarnings())),
+			fmt.Sprint(r.GetMemberCount()), imbalance, fmt.Sprint(s.GetWatchers()), fmt.Sprint(len(r.GetWarnings()) + len(loadWarnings(s.GetLoad()))),
 		})
 	}
 	return table(rows)
@@ -95,7 +95,7 @@ func ringWarnings(rings []*pb.RingStatus) []string {
 	var warnings []string
 	ringsWith := map[string][]string{}
 	for _, s := range rings {
-		for _, warning := range s.GetRing().GetWarnings() {
+		for _, warning := range slices.Concat(s.GetRing().GetWarnings(), loadWarnings(s.GetLoad())) {
 			if ringsWith[warning] == nil {
 				warnings = append(warnings, warning)
 			}

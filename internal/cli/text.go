@@ -53,6 +53,23 @@ func percent(fraction float64) string {
 	return strconv.FormatFloat(100*fraction, 'f', decimals, 64) + "%"
 }
 
+// keyWidth stops one long key from widening every row of a table.
+const keyWidth = 80
+
+func clipKey(key string) string {
+	if start := fmt.Sprintf("%.*s", keyWidth, key); start != key {
+		return start + "…"
+	}
+	return key
+}
+
+func yesIf(fact bool) string {
+	if fact {
+		return "yes"
+	}
+	return ""
+}
+
 func decimal(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 
 func plural(count int, noun string) string {

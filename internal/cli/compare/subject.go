@@ -39,6 +39,9 @@ func NewSubject(request *pb.ApplyRingRequest) (Subject, error) {
 	if len(request.GetNodes()) == 0 {
 		return Subject{}, errors.New(`the ring has no nodes; list some under "nodes"`)
 	}
+	// Schemes are compared on their own placement.
+	request = proto.CloneOf(request)
+	request.Pins = nil
 	given, err := build(request)
 	return Subject{request, given}, err
 }

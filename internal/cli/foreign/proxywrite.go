@@ -43,6 +43,8 @@ func poolOf(r *ring.Ring, include func(*pb.Node) bool) (*Pool, error) {
 		return nil, fmt.Errorf("it has scheme %q, and nutcracker places keys only as scheme %q does", settings.GetScheme(), proxyScheme)
 	case r.Len() == 0:
 		return nil, errors.New("it has no nodes, and nutcracker refuses a pool without servers")
+	case len(r.Pins()) > 0:
+		return nil, errors.New(`it has pins, and nutcracker would send their keys elsewhere; "pin --list" shows them, and "unpin" removes one`)
 	}
 	p := &Pool{hash: strings.TrimPrefix(settings.GetHash(), proxyHashPrefix), hashTag: settings.GetHashTag()}
 	for _, node := range r.Nodes() {

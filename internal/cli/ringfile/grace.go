@@ -22,6 +22,15 @@ func ParseGrace(text string) (*durationpb.Duration, error) {
 	return durationpb.New(grace), nil
 }
 
+// ParseInterval reads a ring's load interval.
+func ParseInterval(text string) (*durationpb.Duration, error) {
+	interval, err := time.ParseDuration(text)
+	if err != nil {
+		return nil, errors.New("use a time with its unit, such as 500ms or 10s")
+	}
+	return durationpb.New(interval), nil
+}
+
 // FormatGrace is the inverse of ParseGrace.
 func FormatGrace(grace *durationpb.Duration) string {
 	if grace.AsDuration() < 0 {

@@ -44,6 +44,15 @@ func CountUpTo(limit uint32) func(string) (uint32, error) {
 	}
 }
 
+// ParseShard reads a shard's number.
+func ParseShard(text string) (uint32, error) {
+	shard, err := strconv.ParseUint(text, 10, 32)
+	if err != nil {
+		return 0, errors.New("use a shard's number, counting from 0")
+	}
+	return uint32(shard), nil
+}
+
 // ParseBool reads true or false.
 func ParseBool(text string) (bool, error) {
 	value, err := strconv.ParseBool(text)

@@ -80,7 +80,12 @@ func (r *reader) ring(root *yaml.Node) (*pb.ApplyRingRequest, error) {
 		"handoff":       intoOptional(&settings.Handoff, boolean),
 		"max_moves":     intoOptional(&settings.MaxMoves, count),
 		"on_loss":       into(&settings.OnLoss, text),
+		"balance_load":  intoOptional(&settings.BalanceLoad, boolean),
+		"max_churn":     intoOptional(&settings.MaxChurn, decimal),
+		"hot_keys":      intoOptional(&settings.HotKeys, boolean),
+		"load_interval": into(&settings.LoadInterval, interval),
 		"nodes":         into(&request.Nodes, r.nodes),
+		"pins":          into(&request.Pins, r.pins),
 		"table":         intoOptional(&table, later),
 		"packed_table":  intoOptional(&packedTable, later),
 	})

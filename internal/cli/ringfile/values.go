@@ -53,6 +53,8 @@ func boolean(f field) (bool, error) { return parsed(f, ParseBool) }
 
 func grace(f field) (*durationpb.Duration, error) { return parsed(f, ParseGrace) }
 
+func interval(f field) (*durationpb.Duration, error) { return parsed(f, ParseInterval) }
+
 // parsed takes quoted digits too, for that is how JSON carries 64 bits.
 func parsed[T any](f field, parse func(string) (T, error)) (T, error) {
 	value, err := parse(f.value.Value)

@@ -27,16 +27,21 @@ type exported struct {
 	TableSize   uint32            `json:"table_size,omitempty" yaml:"table_size,omitempty"`
 	Hash        string            `json:"hash,omitempty" yaml:"hash,omitempty"`
 	// HashTag is written even if empty, for some schemes have one by default.
-	HashTag     string         `json:"hash_tag" yaml:"hash_tag"`
-	MaxOverload float64        `json:"max_overload,omitempty" yaml:"max_overload,omitempty"`
-	OnDown      string         `json:"on_down" yaml:"on_down"`
-	Grace       string         `json:"grace" yaml:"grace"`
-	Handoff     bool           `json:"handoff,omitempty" yaml:"handoff,omitempty"`
-	MaxMoves    uint32         `json:"max_moves,omitempty" yaml:"max_moves,omitempty"`
-	OnLoss      string         `json:"on_loss,omitempty" yaml:"on_loss,omitempty"`
-	Nodes       []exportedNode `json:"nodes" yaml:"nodes"`
-	Table       rowList        `json:"table,omitempty" yaml:"table,omitempty"`
-	PackedTable string         `json:"packed_table,omitempty" yaml:"packed_table,omitempty"`
+	HashTag      string         `json:"hash_tag" yaml:"hash_tag"`
+	MaxOverload  float64        `json:"max_overload,omitempty" yaml:"max_overload,omitempty"`
+	OnDown       string         `json:"on_down" yaml:"on_down"`
+	Grace        string         `json:"grace" yaml:"grace"`
+	Handoff      bool           `json:"handoff,omitempty" yaml:"handoff,omitempty"`
+	MaxMoves     uint32         `json:"max_moves,omitempty" yaml:"max_moves,omitempty"`
+	OnLoss       string         `json:"on_loss,omitempty" yaml:"on_loss,omitempty"`
+	BalanceLoad  bool           `json:"balance_load,omitempty" yaml:"balance_load,omitempty"`
+	MaxChurn     float64        `json:"max_churn,omitempty" yaml:"max_churn,omitempty"`
+	HotKeys      bool           `json:"hot_keys,omitempty" yaml:"hot_keys,omitempty"`
+	LoadInterval string         `json:"load_interval,omitempty" yaml:"load_interval,omitempty"`
+	Nodes        []exportedNode `json:"nodes" yaml:"nodes"`
+	Pins         []exportedPin  `json:"pins" yaml:"pins"`
+	Table        rowList        `json:"table,omitempty" yaml:"table,omitempty"`
+	PackedTable  string         `json:"packed_table,omitempty" yaml:"packed_table,omitempty"`
 }
 
 type exportedNode struct {
@@ -85,6 +90,10 @@ func export(r *ring.Ring) exported {
 		TableSize: s.GetTableSize(), Hash: s.GetHash(), HashTag: s.GetHashTag(), MaxOverload: s.GetMaxOverload(),
 		OnDown: s.GetOnDown(), Grace: FormatGrace(s.GetGrace()), Nodes: make([]exportedNode, 0, r.Len()),
 		Handoff: s.GetHandoff(), MaxMoves: s.GetMaxMoves(), OnLoss: s.GetOnLoss(),
+		BalanceLoad: s.GetBalanceLoad(), MaxChurn: s.GetMaxChurn(), HotKeys: s.GetHotKeys(), Pins: exportPins(r.Pins()),
+	}
+	if s.GetLoadInterval() != nil {
+		d.LoadInterval = r.LoadInterval().String()
 	}
 	for _, datacenter := range s.GetDatacenters() {
 		d.Datacenters[datacenter.GetName()] = datacenter.GetReplicas()
@@ -109,12 +118,12 @@ func export(r *ring.Ring) exported {
 		})
 	}
 	// With handoff, drained nodes can leave the table too narrow for the nodes listed.
-	if slots := r.Placement().Cells(); len(slots) > 0 && r.Placement().Width() == min(int(s.GetReplicas()), len(ids)) {
+	if slots := r.Allocated().Cells(); len(slots) > 0 && r.Allocated().Width() == min(int(s.GetReplicas()), len(ids)) {
 		cells := make([]uint16, len(slots))
 		for i, slot := range slots {
 			cells[i] = indexOf[slot]
 		}
-		if d.Table = tableRows(cells, r.Placement().Width(), ids); d.Table == nil {
+		if d.Table = tableRows(cells, r.Allocated().Width(), ids); d.Table == nil {
 			d.PackedTable = packTable(cells, ids)
 		}
 	}
