@@ -32,8 +32,12 @@ type dskitRing struct {
 }
 
 func (l *lab) startDskit(ctx context.Context, desc *dskit.Desc) (dskitRing, error) {
+	return l.startDskitWith(ctx, dskit.Config{}, desc)
+}
+
+func (l *lab) startDskitWith(ctx context.Context, config dskit.Config, desc *dskit.Desc) (dskitRing, error) {
 	feed := dskitFeed{rings: make(chan func(*dskit.Desc), 1)}
-	config := dskit.Config{ReplicationFactor: replicaCount, HeartbeatTimeout: deadline}
+	config.ReplicationFactor, config.HeartbeatTimeout = replicaCount, deadline
 	r, err := dskit.NewWithStoreClientAndStrategy(config, "bench", "ring", feed, dskit.NewDefaultReplicationStrategy(), nil, log.NewNopLogger())
 	if err != nil {
 		return dskitRing{}, err

@@ -28,6 +28,7 @@ var sections = []section{
 	{"schemes", measureSchemes},
 	{"scheme-replicas", measureSchemeReplicas},
 	{"hot-keys", measureHotKeys},
+	{"shuffle", measureShuffle},
 	{"balance", measureBalance},
 	{"change", measureChange},
 	{"memory", measureMemory},
