@@ -10,7 +10,6 @@ import (
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/control/load"
 	"github.com/ringward/ringward/internal/ring"
-	"github.com/ringward/ringward/internal/store"
 )
 
 // lookInterval bounds the time to notice another load_interval, or that the ring is gone.
@@ -89,22 +88,14 @@ func (b *balancer) round(ctx context.Context, r *ring.Ring) {
 		})
 		steering, act = b.model.Round(r, now)
 	})
-	if act {
-		_, err = b.loads.store.Update(ctx, leadersChange(b.loads.term, r.Name(), func(d *ring.Draft) error { return d.Steer(steering) }))
+	if err != nil || !act {
+		return
 	}
-	if err != nil && ctx.Err() == nil {
+	result, summary, err := commit(ctx, b.loads.store, b.loads.term, r.Name(), func(d *ring.Draft) error { return d.Steer(steering) })
+	switch {
+	case err == nil && result.GetChanged():
+		b.loads.log.Info("acted on load", "ring", r.Name(), "version", result.GetStamp().GetVersion(), "change", summary)
+	case err != nil && ctx.Err() == nil:
 		b.loads.log.Warn("a round of balancing load is lost", "ring", r.Name(), "error", err)
-	}
-}
-
-// leadersChange lands only while the term lasts.
-func leadersChange(term store.Term, name string, edit func(*ring.Draft) error) store.Change {
-	return store.Change{Ring: name, Term: term, Options: &pb.ChangeOptions{Author: "leader"}, Edit: edit}
-}
-
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
 	}
 }

@@ -142,12 +142,7 @@ func (t *term) leasesOf(r *ring.Ring, now time.Time) *leases {
 
 // enforce runs apart from step, so that a slow ring holds up no renewal and no other ring.
 func (c *Controller) enforce(t *term, name string, verdict ring.Verdict) {
-	var summary string
-	result, err := c.store.Update(t.ctx, leadersChange(t.Term, name, func(d *ring.Draft) error {
-		err := d.Enforce(verdict)
-		summary = d.Summary()
-		return err
-	}))
+	result, summary, err := commit(t.ctx, c.store, t.Term, name, func(d *ring.Draft) error { return d.Enforce(verdict) })
 	switch {
 	case err == nil && result.GetChanged():
 		c.log.Warn("members are gone", "ring", name, "version", result.GetStamp().GetVersion(), "change", summary)
@@ -159,4 +154,28 @@ func (c *Controller) enforce(t *term, name string, verdict ring.Verdict) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(t.enforcing, name)
+}
+
+// commit makes a change of the leader's own, which lands only while its term lasts.
+func commit(ctx context.Context, s *store.Store, term store.Term, name string, edit func(*ring.Draft) error) (*pb.ChangeResult, string, error) {
+	var summary string
+	result, err := s.Update(ctx, store.Change{
+		Ring: name, Term: term, Options: &pb.ChangeOptions{Author: "leader"},
+		Edit: func(d *ring.Draft) error {
+			err := edit(d)
+			summary = d.Summary()
+			return err
+		},
+	})
+	if err != nil {
+		return nil, "", err // the edit may still be running
+	}
+	return result, summary, nil
+}
+
+func pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
 }
