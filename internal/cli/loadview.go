@@ -70,13 +70,13 @@ func describeLoad(ring string, load *pb.Load) string {
 	for _, k := range load.GetKeys() {
 		keys = append(keys, []string{clipKey(k.GetKey()), fmt.Sprint(k.GetPosition()), rate(k.GetLoad()), part(k.GetLoad()), k.GetNodeId(), shortList(k.GetReaderIds())})
 	}
-	text := head + fmt.Sprintf("; the busiest has %.3f times its part.\n", load.GetImbalance())
+	parts := []string{fmt.Sprintf("%s; the busiest has %.3f times its part.\n", head, load.GetImbalance())}
 	for _, rows := range [][][]string{nodes, shards, keys} {
 		if len(rows) > 1 {
-			text += "\n" + table(rows)
+			parts = append(parts, table(rows))
 		}
 	}
-	return text
+	return strings.Join(parts, "\n")
 }
 
 func loadWarnings(load *pb.Load) []string {

@@ -25,7 +25,7 @@ func (d *Draft) AddPin(target *pb.PinTarget, ids []string) error {
 	}
 	c := *d.current
 	pin.NodeIds = ids
-	if err := c.checkPinNodes(pin); err != nil {
+	if err := checkPinNodes(pin, c.config.Replicas, "the ring's replicas"); err != nil {
 		return err
 	}
 	for _, id := range ids {
@@ -93,7 +93,7 @@ func (c content) withPins(pins []*pb.Pin) content {
 }
 
 // withListedPins replaces all pins by those of an ApplyRingRequest. They may name absent
-// nodes, as those of an export can.
+// nodes, or more than the ring now has replicas, as those of an export can.
 func (c content) withListedPins(listed []*pb.Pin) (content, error) {
 	if err := checkPinBytes(&pb.Pins{Pins: listed}); err != nil {
 		return c, err
@@ -110,7 +110,7 @@ func (c content) withListedPins(listed []*pb.Pin) (content, error) {
 			}
 			pins[i].Target, pins[i].Key = ofKey.GetTarget(), ofKey.GetKey()
 		}
-		if err := c.checkPinNodes(pins[i]); err != nil {
+		if err := checkPinNodes(pins[i], scheme.MaxReplicas, "any ring's replicas"); err != nil {
 			return c, err
 		}
 	}
@@ -158,10 +158,10 @@ func (c content) withPinsPassedOn(oldID, newID string) content {
 	return c.withPins(pins)
 }
 
-func (c content) checkPinNodes(pin *pb.Pin) error {
+func checkPinNodes(pin *pb.Pin, most int, limit string) error {
 	ids := pin.GetNodeIds()
-	if len(ids) == 0 || len(ids) > c.config.Replicas {
-		return invalid("the pin of %s names %d nodes; name at least 1, and at most the ring's replicas, %d", pinName(pin), len(ids), c.config.Replicas)
+	if len(ids) == 0 || len(ids) > most {
+		return invalid("the pin of %s names %d nodes; name at least 1, and at most %s, %d", pinName(pin), len(ids), limit, most)
 	}
 	for i, id := range ids {
 		if err := CheckNode(&pb.Node{Id: id}); err != nil {

@@ -44,10 +44,10 @@ func CountUpTo(limit uint32) func(string) (uint32, error) {
 	}
 }
 
-// ParseShard reads a shard's number.
+// ParseShard reads a shard's number, which may also be written as 3.0.
 func ParseShard(text string) (uint32, error) {
-	shard, err := strconv.ParseUint(text, 10, 32)
-	if err != nil {
+	shard, err := ParseDecimal(text)
+	if err != nil || shard != math.Trunc(shard) || shard < 0 || shard > math.MaxUint32 {
 		return 0, errors.New("use a shard's number, counting from 0")
 	}
 	return uint32(shard), nil

@@ -92,7 +92,7 @@ func TestReadRefuses(t *testing.T) {
 		"- id: a":                                 "line 1: a ring must be a mapping",
 		"name: a\n---\nname: b":                   "line 2: a second document",
 		"name: a\nnodes:\n\t- id: a":              "line 3: found character that cannot start any token",
-		"name: a\nreplica: 3":                     `line 2: unknown field "replica"; use one of datacenters, grace, handoff, hash, `,
+		"name: a\nreplica: 3":                     `line 2: unknown field "replica"; use one of balance_load, datacenters, grace, handoff, hash, `,
 		"name: a\nname: b":                        `line 2: duplicate field "name", first set on line 1`,
 		"\nname: a/b":                             `line 2: ring name "a/b"`,
 		"name:\nreplicas: 2":                      `line 1: ring name ""`,
