@@ -25,8 +25,8 @@ type dealer struct {
 
 func measureShuffle(ctx context.Context, l *lab) (result, error) {
 	out := result{title: fmt.Sprintf("Shuffle shard of %d nodes in %d zones, uncached", shuffleSize, shuffleZones)}
-	tenants := newKeys(l.scale.keys).text
-	for _, size := range l.scale.schemeSizes {
+	tenants := newKeys(l.keys).text
+	for _, size := range l.schemeSizes {
 		dealers, zoneOf, err := l.dealers(ctx, newFleet(size))
 		if err != nil {
 			return result{}, err
@@ -36,10 +36,10 @@ func measureShuffle(ctx context.Context, l *lab) (result, error) {
 			if err := d.check(tenants[:100], zoneOf); err != nil {
 				return result{}, fmt.Errorf("%s: %w", d.name, err)
 			}
-			trials = append(trials, d.timed(tenants, l.scale.lookupTurn))
+			trials = append(trials, d.timed(tenants, l.lookupTurn))
 		}
 		runtime.GC() // set-up's garbage is no contender's cost
-		figures, err := medians(ctx, l.scale.rounds, trials...)
+		figures, err := medians(ctx, l.rounds, trials...)
 		if err != nil {
 			return result{}, err
 		}
