@@ -316,7 +316,7 @@ func (*LookupRequest_BinaryKey) isLookupRequest_Kind() {}
 func (*LookupRequest_Position) isLookupRequest_Kind() {}
 
 // ShuffleShard names a stable subset of a ring's nodes, spread evenly over its zones.
-// A ring with handoff has none.
+// A ring with handoff has none. docs/tenants.md has the algorithm.
 type ShuffleShard struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 1 byte to 64 KiB.
@@ -681,7 +681,7 @@ type LookupBatchRequest struct {
 	// after `keys`.
 	TextKeys []string     `protobuf:"bytes,3,rep,name=text_keys,json=textKeys,proto3" json:"text_keys,omitempty"`
 	Read     *ReadOptions `protobuf:"bytes,4,opt,name=read,proto3" json:"read,omitempty"`
-	// As in LookupRequest.
+	// As in LookupRequest. Keys × its size × replicas may be at most 100 million.
 	ShuffleShard  *ShuffleShard `protobuf:"bytes,5,opt,name=shuffle_shard,json=shuffleShard,proto3" json:"shuffle_shard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

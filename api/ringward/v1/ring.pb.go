@@ -1084,7 +1084,7 @@ type Pin struct {
 	//	*Pin_Shard
 	//	*Pin_Position
 	Target isPin_Target `protobuf_oneof:"target"`
-	// No more than the ring has replicas.
+	// At most 9. AddPin takes no more than the ring has replicas.
 	NodeIds []string `protobuf:"bytes,3,rep,name=node_ids,json=nodeIds,proto3" json:"node_ids,omitempty"`
 	// For people: the key that gave the position, if it was text of at most 256 bytes.
 	Key           string `protobuf:"bytes,4,opt,name=key,proto3" json:"key,omitempty"`
