@@ -109,9 +109,14 @@ type cluster struct {
 
 func newCluster(t *testing.T, settings *pb.Settings, nodes ...*pb.Node) *cluster {
 	t.Helper()
+	return clusterOn(t, coordinatortest.Embedded(t), settings, nodes...)
+}
+
+func clusterOn(t *testing.T, coordinator *coordinatortest.Coordinator, settings *pb.Settings, nodes ...*pb.Node) *cluster {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
-	c := &cluster{t: t, ctx: ctx, coordinator: coordinatortest.Embedded(t)}
+	c := &cluster{t: t, ctx: ctx, coordinator: coordinator}
 	var err error
 	c.client, err = client.New(c.coordinator.Addr)
 	require.NoError(t, err)

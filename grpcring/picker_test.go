@@ -40,11 +40,22 @@ func connectedPicker(t testing.TB) *picker {
 func TestPickDoesNotAllocate(t *testing.T) {
 	p, keyed := connectedPicker(t), WithKey(t.Context(), "k")
 	tracked, _ := TrackNode(keyed)
-	for _, ctx := range []context.Context{keyed, WithNearestReplica(keyed), tracked} {
+	for _, ctx := range []context.Context{keyed, WithNearestReplica(keyed), WithAnyReader(keyed), tracked} {
 		var err error
 		assert.Zero(t, testing.AllocsPerRun(1000, func() { _, err = p.Pick(balancer.PickInfo{Ctx: ctx}) }))
 		require.NoError(t, err)
 	}
+}
+
+func TestBoundedPickDoesNotAllocate(t *testing.T) {
+	p, info := connectedPicker(t), balancer.PickInfo{Ctx: WithKey(t.Context(), "k")}
+	BoundedLoads(1.25).(option).set(p.config)
+	p.bySlot = p.view.Nodes()
+	p.slots = map[*client.Node]uint16{p.bySlot[0]: 0, p.bySlot[1]: 1}
+	assert.Zero(t, testing.AllocsPerRun(1000, func() {
+		result, _ := p.Pick(info)
+		result.Done(balancer.DoneInfo{})
+	}))
 }
 
 func BenchmarkWithKeyAndPick(b *testing.B) {
