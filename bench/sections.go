@@ -43,6 +43,8 @@ var sections = []section{
 	{"unserved", measureUnserved},
 	{"moves", measureMoves},
 	{"guard", measureGuard},
+	{"load", measureLoad},
+	{"load-round", measureLoadRound},
 	{"record", measureRecord},
 }
 

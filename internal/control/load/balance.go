@@ -155,7 +155,7 @@ func (b *balancer) trim(threshold func(*burden) float64) {
 			untried[from] = untried[from][1:]
 		}
 		// Where shards are coarse, no gap fits one, and a lesser overload is the best to be had.
-		if worse := n.ratio() - max(leastGain, significant*n.uncertainty); !shed && worse > aim {
+		if worse := n.ratio() - b.margin(n); !shed && worse > aim {
 			for _, i := range slices.Backward(n.cells) {
 				if shed = b.offer(int(i), worse); shed {
 					break

@@ -44,6 +44,16 @@ func (b *balancer) add(slot uint16, load float64) {
 	}
 }
 
+// margin is the least gain for which a shift may overfill its receiver. It is wider at
+// rest, so that one which just missed it is not made by chance long after.
+func (b *balancer) margin(donor *burden) float64 {
+	margin := max(leastGain, significant*donor.uncertainty)
+	if !b.balancing {
+		margin += leastGain
+	}
+	return margin
+}
+
 // separate moves bulky cells off the nodes that they alone overload. The receiver need
 // not have room: it has small cells to shed, which the donor lacks.
 func (b *balancer) separate(threshold func(*burden) float64) {
@@ -72,7 +82,7 @@ func (b *balancer) separate(threshold func(*burden) float64) {
 
 // bestSeparation finds the shift that leaves the firmer of the two nodes least so.
 func (b *balancer) bestSeparation(donor *burden, softest ranking, largest uint16) (cell int, receiver uint16, found bool) {
-	before, margin := donor.firm/donor.due, max(leastGain, significant*donor.uncertainty)
+	before, margin := donor.firm/donor.due, b.margin(donor)
 	least := before - leastGain
 	for _, index := range donor.cells {
 		i, load := int(index), float64(b.loads[index])
