@@ -21,7 +21,7 @@ func (v *View) IsHot(key string) bool {
 func (v *View) LookupReader(key string) (*Node, error) {
 	if len(key) <= v.maxDirectBytes {
 		position := xxh3.HashString(key)
-		if node := v.upAt(v.directReads.Primary(position)); node != nil {
+		if node := v.upAt(v.directReads.Primary(position)); node != nil && !v.pinnedOrHot.MayHave(position) {
 			return node, nil
 		}
 		return v.drawReader(position)

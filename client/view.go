@@ -21,8 +21,10 @@ type View struct {
 	// cannot answer, so that one test guards a lookup.
 	maxKeyBytes, maxDirectBytes int
 
-	// direct has detours at pinned keys, and directReads at hot ones too.
+	// direct has detours at pinned keys. Detours at hot ones too would be so many
+	// that a filter is faster, so directReads has none and goes with pinnedOrHot.
 	direct, directReads scheme.Direct
+	pinnedOrHot         ring.PositionFilter
 
 	pinned    ring.PositionFilter
 	placement *scheme.Placement
@@ -45,8 +47,7 @@ func newView(r *ring.Ring, previous *View) *View {
 		pinned: r.PinnedPositions(), held: ring.Hold(r), ring: r, superseded: make(chan struct{}),
 	}
 	if direct, usable := v.placement.Direct(); usable && r.Handoff() == nil {
-		v.maxDirectBytes = ring.MaxKeyBytes
-		v.direct, v.directReads = withDetours(direct, r)
+		v.goDirect(direct)
 	}
 	if r.Len() == 0 {
 		v.maxKeyBytes, v.errEmpty = -1, publicError(ring.Empty(r.Name()))
@@ -69,20 +70,19 @@ func newView(r *ring.Ring, previous *View) *View {
 	return v
 }
 
-func withDetours(direct scheme.Direct, r *ring.Ring) (lookups, reads scheme.Direct) {
+// goDirect prepares the lookups that need nothing but a table.
+func (v *View) goDirect(direct scheme.Direct) {
 	var positions []uint64
-	for _, pin := range r.Pins() {
+	for _, pin := range v.ring.Pins() {
 		if key, ok := pin.GetTarget().(*pb.Pin_Position); ok {
 			positions = append(positions, key.Position)
 		}
 	}
-	if lookups = direct.WithDetours(positions); len(r.HotKeys()) == 0 {
-		return lookups, lookups
-	}
-	for _, key := range r.HotKeys() {
+	v.maxDirectBytes, v.direct, v.directReads = ring.MaxKeyBytes, direct.WithDetours(positions), direct
+	for _, key := range v.ring.HotKeys() {
 		positions = append(positions, key.GetPosition())
 	}
-	return lookups, direct.WithDetours(positions)
+	v.pinnedOrHot = ring.NewPositionFilter(positions)
 }
 
 // Lookup gives the node for a key: the first of its replicas that is up or, with

@@ -1,6 +1,10 @@
 package ring
 
-import "math/bits"
+import (
+	"maps"
+	"math/bits"
+	"slices"
+)
 
 // PositionFilter rules out nearly every position that is not in a set, at the cost of
 // one memory read. The zero filter is that of the empty set.
@@ -12,13 +16,14 @@ type PositionFilter struct {
 // filterBitsPerPosition lets about one other position in 200 through.
 const filterBitsPerPosition = 256
 
-func newPositionFilter(set map[uint64][]uint16) PositionFilter {
+// NewPositionFilter gives the filter of a set.
+func NewPositionFilter(set []uint64) PositionFilter {
 	if len(set) == 0 {
 		return PositionFilter{}
 	}
 	size := bits.Len(uint(len(set)*filterBitsPerPosition - 1))
 	f := PositionFilter{make([]uint64, 1<<size/64), uint8(64 - size)}
-	for position := range set {
+	for _, position := range set {
 		// The top bits are the only ones that every hash fills.
 		bit := position >> f.shift
 		f.words[bit/64] |= 1 << (bit % 64)
@@ -39,7 +44,7 @@ type slotsByPosition struct {
 }
 
 func newSlotsByPosition(slots map[uint64][]uint16) slotsByPosition {
-	return slotsByPosition{newPositionFilter(slots), slots}
+	return slotsByPosition{NewPositionFilter(slices.Collect(maps.Keys(slots))), slots}
 }
 
 func (s *slotsByPosition) at(position uint64) []uint16 {
