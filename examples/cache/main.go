@@ -1,5 +1,6 @@
 // Command cache shows the hit rate of real memcached servers through a scale-up and a
-// crash, under Ringward's default scheme and under modulo. The code to copy is in caller.go.
+// crash, under Ringward's default scheme and under modulo, and then what relieves a node
+// of a hot key. The code to copy is in caller.go, hotnode.go and hotstory.go.
 package main
 
 import (
@@ -43,7 +44,10 @@ func run(ctx context.Context, out io.Writer) (err error) {
 			return err
 		}
 	}
-	return tell(out, stage{newPool(servers), coordinator, workloads}.story(ctx), workloads)
+	if err := tell(out, stage{newPool(servers), coordinator, workloads}.story(ctx), workloads); err != nil {
+		return err
+	}
+	return tellHotKeys(ctx, out, coordinator)
 }
 
 // tell prints each row as soon as it is known.

@@ -38,6 +38,8 @@ func TestHitRates(t *testing.T) {
 			assert.InDelta(t, want[i][column], rate, 3, "row %d, %s", i+1, scheme)
 		}
 	}
+	assert.Regexp(t, `owner +takes 100%\n.* as hot +takes +[2-5]\d%\n.*owner +takes 100%\n.*split +takes +25%\n`, out.String())
+	assert.Contains(t, out.String(), "add up to 4000 of 4000 writes")
 	left, err := os.ReadDir(scratch)
 	require.NoError(t, err)
 	assert.Empty(t, left)
