@@ -122,10 +122,10 @@ func TestBadPinsAreRefused(t *testing.T) {
 		"lies elsewhere":           listed(&pb.Pin{Key: "k", Target: &pb.Pin_Shard{}, NodeIds: []string{"n0"}}),
 		"limit of 256 KiB":         listed(many...),
 	} {
-		assert.ErrorContains(t, edit(NewDraft("cache", r)), want)
+		require.ErrorContains(t, edit(NewDraft("cache", r)), want)
 	}
 	handoff := &pb.Settings{Handoff: new(true)}
-	assert.ErrorContains(t, NewDraft("cache", next(t, r, pinTo(keyTarget("k"), "n0"))).Update(handoff, false), "moves whole shards")
+	require.ErrorContains(t, NewDraft("cache", next(t, r, pinTo(keyTarget("k"), "n0"))).Update(handoff, false), "moves whole shards")
 	assert.ErrorContains(t, NewDraft("cache", next(t, r, apply(handoff))).AddPin(keyTarget("k"), []string{"n0"}), "moves whole shards")
 }
 
