@@ -13,10 +13,11 @@ const (
 	// Balancing starts when a node passes startRatio. It then trims each node over
 	// trimRatio to aimRatio, until none is left and the estimates have settled.
 	startRatio, trimRatio, aimRatio = 1.04, 1.02, 1.01
-	// significant is by how many standard errors a node must be over to start it.
+	// significant is by how many standard errors a node must also be over trimRatio to start it.
 	significant = 4.5
-	// settledAge is how many reports make an estimate settled.
-	settledAge = 12
+	// settledAge is how many reports make an estimate settled. One that is then less
+	// certain than settledError takes more, up to all that it remembers.
+	settledAge, settledError = 12, 0.007
 	// leastGain is by how much a shift that overfills its receiver must lower the worse of the two.
 	leastGain = 0.02
 	// tries is how many of the lightest nodes are asked to take a cell.
@@ -38,7 +39,7 @@ type balancer struct {
 
 func (p *prediction) balance() []scheme.Shift {
 	b := p.newBalancer()
-	start := func(n *burden) float64 { return max(startRatio, 1+significant*n.uncertainty) }
+	start := func(n *burden) float64 { return max(startRatio, trimRatio+significant*n.uncertainty) }
 	b.separate(start)
 	b.setLevels()
 	b.rank()
@@ -48,9 +49,14 @@ func (p *prediction) balance() []scheme.Shift {
 	}
 	if p.balancing || len(b.shifts) > 0 {
 		b.trim(func(n *burden) float64 { return max(trimRatio, 1+2*n.uncertainty) })
-		p.balancing = len(b.shifts) > 0 || slices.ContainsFunc(p.up, func(slot uint16) bool { return p.nodes[slot].age < settledAge })
+		p.balancing = len(b.shifts) > 0 || slices.ContainsFunc(p.up, p.unsettled)
 	}
 	return b.shifts
+}
+
+func (p *prediction) unsettled(slot uint16) bool {
+	age := p.nodes[slot].age
+	return age < settledAge || age < memory && p.burdens[slot].uncertainty > settledError
 }
 
 func (p *prediction) newBalancer() *balancer {
