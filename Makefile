@@ -1,7 +1,7 @@
 BUF := go tool -modfile=tools/buf/go.mod buf
 # By path, so that it also runs inside bench/.
 LINT = $(shell go tool -n -modfile=tools/lint/go.mod golangci-lint)
-GENERATED := api internal/store/storepb
+GENERATED := api/ringward internal/store/storepb internal/web/ringward
 
 .PHONY: build test race lint generate check-generated bench ci
 

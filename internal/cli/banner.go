@@ -31,7 +31,7 @@ func (b banner) print(ctx context.Context, coordinator *server.Server) error {
 	}
 	_, err = fmt.Fprintf(b.process.Stdout, `Ringward is serving.
   gRPC  %s
-  HTTP  http://%s  (/metrics, /healthz, /readyz)
+  HTTP  http://%s  (dashboard, playground, JSON API, /metrics)
   %s
 
 Try this in another terminal:

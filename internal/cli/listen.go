@@ -17,6 +17,7 @@ const (
 // listenFlags say where a coordinator takes calls.
 type listenFlags struct {
 	rpc, http string
+	hosts     []string
 	insecure  bool
 }
 
@@ -24,7 +25,8 @@ func (f *listenFlags) register(cmd *cobra.Command) {
 	f.rpc, f.http = defaultRPCAddress, defaultHTTPAddress
 	flags := cmd.Flags()
 	flags.Var(parsed(&f.rpc, "host:port", someText), "listen", "the gRPC address; port 0 takes any free port")
-	flags.Var(parsed(&f.http, "host:port", someText), "http", "the address of /metrics, /healthz and /readyz")
+	flags.Var(parsed(&f.http, "host:port", someText), "http", "the address of the dashboard, the HTTP API, /metrics, /healthz and /readyz")
+	flags.StringSliceVar(&f.hosts, "http-host", nil, "the host `names` by which callers reach --http; localhost and IP addresses always work")
 	flags.BoolVar(&f.insecure, "insecure", false, "allow addresses other than loopback, where anyone can change every ring")
 }
 

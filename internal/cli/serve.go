@@ -72,6 +72,7 @@ func (f *serveFlags) serve(ctx context.Context, p Process) (err error) {
 		return cmp.Or(ctx.Err(), err)
 	}
 	defer func() { err = errors.Join(err, coordinator.Close()) }()
+	coordinator.HTTPHosts = f.listen.hosts
 	if coordinator.Advertise, err = f.advertised(listeners.rpc.Addr()); err != nil {
 		return err
 	}

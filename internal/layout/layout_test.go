@@ -24,6 +24,7 @@ func TestPackagesLinkOnlyWhatTheyMay(t *testing.T) {
 		"internal/control":      {core + `|internal/store(/storepb)?|internal/control/load`, ""},
 		"internal/control/load": {core, heavy},
 		"internal/bounded":      {core, heavy},
+		"internal/web":     {`api/.+|internal/web/.+`, heavy},
 		"client":                {core + `|internal/bounded`, heavy},
 		"member":                {core + `|internal/bounded|client`, heavy},
 		"grpcring":              {core + `|internal/bounded|client`, heavy},

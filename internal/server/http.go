@@ -5,11 +5,19 @@ import (
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/web"
 )
 
-func (s *Server) httpHandler() http.Handler {
+func (s *Server) httpHandler(b *bridge) (http.Handler, error) {
+	pages, err := web.New(s.running, pb.NewCoordinatorServiceClient(b.conn), maxRequestBytes)
+	if err != nil {
+		return nil, err
+	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{}))
+	mux.Handle("/", web.Guard(s.HTTPHosts, notingCaller(pages)))
+	mux.Handle("GET /metrics", web.Guard(s.HTTPHosts, promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{})))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		switch {
@@ -21,5 +29,5 @@ func (s *Server) httpHandler() http.Handler {
 			fmt.Fprintln(w, "ok")
 		}
 	})
-	return mux
+	return mux, nil
 }

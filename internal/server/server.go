@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -41,6 +42,8 @@ type Server struct {
 	// Advertise, if set before Serve, is where other coordinators reach this one in
 	// place of the address that it listens on.
 	Advertise string
+	// HTTPHosts, if set before Serve, are the names beside localhost that HTTP answers to.
+	HTTPHosts []string
 
 	store   *store.Store
 	hub     watch.Hub
@@ -78,25 +81,26 @@ func (s *Server) Close() error {
 // Serve answers on both listeners until ctx ends, then shuts down and closes
 // them. It may be called once.
 func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listener) error {
-	rpc := grpc.NewServer(append(s.interceptors(),
-		grpc.ForceServerCodecV2(newFrameCodec()),
-		grpc.MaxRecvMsgSize(maxRequestBytes),
-		// Workers keep their grown stacks, which a short call otherwise pays for.
-		grpc.NumStreamWorkers(uint32(8*runtime.GOMAXPROCS(0))),
-		// Pings find readers that vanished, and are allowed from clients that want the same.
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: 20 * time.Second}),
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
-	)...)
+	bridge, err := newBridge()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = bridge.conn.Close() }() // only a second Close fails
+	handler, err := s.httpHandler(bridge)
+	if err != nil {
+		return err
+	}
+	rpc, bridged := s.newGRPC(), s.newGRPC(bridge.serverOptions()...)
 	checks := health.NewServer()
 	checks.SetServingStatus(pb.CoordinatorService_ServiceDesc.ServiceName, healthpb.HealthCheckResponse_SERVING)
-	pb.RegisterCoordinatorServiceServer(rpc, s)
 	healthpb.RegisterHealthServer(rpc, checks)
 	reflection.Register(rpc)
 	s.metrics.rpc.InitializeMetrics(rpc)
-	web := &http.Server{Handler: s.httpHandler(), ReadHeaderTimeout: 10 * time.Second}
+	web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return unless(rpc.Serve(rpcListener), grpc.ErrServerStopped) })
+	group.Go(func() error { return unless(bridged.Serve(bridge.listener), grpc.ErrServerStopped) })
 	group.Go(func() error { return unless(web.Serve(httpListener), http.ErrServerClosed) })
 	group.Go(func() error {
 		s.control.Run(ctx, cmp.Or(s.Advertise, rpcListener.Addr().String()))
@@ -107,12 +111,29 @@ func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listen
 		checks.Shutdown()
 		s.stop()
 		// A stream whose reader has stopped would block a graceful stop for ever.
-		force := time.AfterFunc(drainTimeout, rpc.Stop)
-		defer force.Stop()
+		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+		defer cancel()
+		defer context.AfterFunc(draining, rpc.Stop)()
+		defer bridged.Stop()
 		rpc.GracefulStop()
+		_ = web.Shutdown(draining) // Close ends what is left
 		return web.Close()
 	})
 	return group.Wait()
+}
+
+func (s *Server) newGRPC(first ...grpc.ServerOption) *grpc.Server {
+	rpc := grpc.NewServer(slices.Concat(first, s.interceptors(), []grpc.ServerOption{
+		grpc.ForceServerCodecV2(newFrameCodec()),
+		grpc.MaxRecvMsgSize(maxRequestBytes),
+		// Workers keep their grown stacks, which a short call otherwise pays for.
+		grpc.NumStreamWorkers(uint32(8 * runtime.GOMAXPROCS(0))),
+		// Pings find readers that vanished, and are allowed from clients that want the same.
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: 20 * time.Second}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+	})...)
+	pb.RegisterCoordinatorServiceServer(rpc, s)
+	return rpc
 }
 
 func (s *Server) beatUntil(ctx context.Context) {
