@@ -47,7 +47,11 @@ type ReportLoadRequest struct {
 	Keys []*KeyReport `protobuf:"bytes,10,rep,name=keys,proto3" json:"keys,omitempty"`
 	// Rises with each report of the process, from 1. The leader passes over a report that
 	// is not above the last, so sending it again is safe. With 0, every one counts.
-	Sequence      uint64 `protobuf:"varint,11,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	Sequence uint64 `protobuf:"varint,11,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	// How coarse the figures are: Σw² ÷ Σw over the amounts w that were added up to `total`,
+	// each a call's cost or a sample's weight. The leader takes total ÷ grain for the number
+	// of calls that the report rests on. Finite and not negative; under 1 it counts as 1.
+	Grain         float64 `protobuf:"fixed64,12,opt,name=grain,proto3" json:"grain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -155,6 +159,13 @@ func (x *ReportLoadRequest) GetKeys() []*KeyReport {
 func (x *ReportLoadRequest) GetSequence() uint64 {
 	if x != nil {
 		return x.Sequence
+	}
+	return 0
+}
+
+func (x *ReportLoadRequest) GetGrain() float64 {
+	if x != nil {
+		return x.Grain
 	}
 	return 0
 }
@@ -690,7 +701,7 @@ var File_ringward_v1_load_proto protoreflect.FileDescriptor
 
 const file_ringward_v1_load_proto_rawDesc = "" +
 	"\n" +
-	"\x16ringward/v1/load.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/member.proto\"\x81\x03\n" +
+	"\x16ringward/v1/load.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/member.proto\"\x97\x03\n" +
 	"\x11ReportLoadRequest\x12\x12\n" +
 	"\x04ring\x18\x01 \x01(\tR\x04ring\x12.\n" +
 	"\x06member\x18\x02 \x01(\v2\x16.ringward.v1.MemberRefR\x06member\x12\x1c\n" +
@@ -706,7 +717,8 @@ const file_ringward_v1_load_proto_rawDesc = "" +
 	"shardLoads\x12*\n" +
 	"\x04keys\x18\n" +
 	" \x03(\v2\x16.ringward.v1.KeyReportR\x04keys\x12\x1a\n" +
-	"\bsequence\x18\v \x01(\x04R\bsequence\"M\n" +
+	"\bsequence\x18\v \x01(\x04R\bsequence\x12\x14\n" +
+	"\x05grain\x18\f \x01(\x01R\x05grain\"M\n" +
 	"\tKeyReport\x12\x1a\n" +
 	"\bposition\x18\x01 \x01(\x06R\bposition\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\fR\x03key\x12\x12\n" +

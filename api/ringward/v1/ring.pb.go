@@ -353,7 +353,8 @@ type Stamp struct {
 	// over such words: shard, token, founded, the number of copies; slot, state and drop_id
 	// of each copy; id, step, to, from, primary and keep of the move; then the bytes of the
 	// problem. A move without `from` has 65,535 there; without a move, all six are 0.
-	// If the ring has a pin or a hot key, the last two words are H(Pins) and H(HotKeys).
+	// If the ring has a pin or a hot key, the last two words are H(Pins) and H(HotKeys),
+	// an absent list being hashed as no bytes.
 	Digest        string `protobuf:"bytes,4,opt,name=digest,proto3" json:"digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1073,21 +1074,25 @@ func (x *Entry) GetNode() *Node {
 
 // Pin puts a shard, or on a ring without handoff one position, on chosen nodes.
 //
-// Its replicas are those of its nodes that are in the ring, up and not departing, in
-// order. The places left go to the nodes that it would have without this pin, in their
-// order: first to those of a zone that has no replica yet, then to any. With none of its
-// nodes usable, a pin has no effect.
+// It has as many replicas as it would without this pin. They are the first of its nodes
+// that are in the ring, up and not departing, in order. The places left go to the nodes
+// that it would have without this pin, whatever their state, in two passes over them: the
+// first takes each whose zone has no replica so far, the second any other. With none of
+// its nodes usable, a pin has no effect.
 type Pin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 9. AddPin takes no more than the ring has replicas.
+	NodeIds []string `protobuf:"bytes,1,rep,name=node_ids,json=nodeIds,proto3" json:"node_ids,omitempty"`
+	// For people: the key that gave the position, if it was text of at most 256 bytes.
+	Key string `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	// These keep the highest numbers: Go encodes a oneof last, and the digest needs
+	// ascending order.
+	//
 	// Types that are valid to be assigned to Target:
 	//
 	//	*Pin_Shard
 	//	*Pin_Position
-	Target isPin_Target `protobuf_oneof:"target"`
-	// At most 9. AddPin takes no more than the ring has replicas.
-	NodeIds []string `protobuf:"bytes,3,rep,name=node_ids,json=nodeIds,proto3" json:"node_ids,omitempty"`
-	// For people: the key that gave the position, if it was text of at most 256 bytes.
-	Key           string `protobuf:"bytes,4,opt,name=key,proto3" json:"key,omitempty"`
+	Target        isPin_Target `protobuf_oneof:"target"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1122,6 +1127,20 @@ func (*Pin) Descriptor() ([]byte, []int) {
 	return file_ringward_v1_ring_proto_rawDescGZIP(), []int{7}
 }
 
+func (x *Pin) GetNodeIds() []string {
+	if x != nil {
+		return x.NodeIds
+	}
+	return nil
+}
+
+func (x *Pin) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
 func (x *Pin) GetTarget() isPin_Target {
 	if x != nil {
 		return x.Target
@@ -1147,31 +1166,17 @@ func (x *Pin) GetPosition() uint64 {
 	return 0
 }
 
-func (x *Pin) GetNodeIds() []string {
-	if x != nil {
-		return x.NodeIds
-	}
-	return nil
-}
-
-func (x *Pin) GetKey() string {
-	if x != nil {
-		return x.Key
-	}
-	return ""
-}
-
 type isPin_Target interface {
 	isPin_Target()
 }
 
 type Pin_Shard struct {
-	Shard uint32 `protobuf:"varint,1,opt,name=shard,proto3,oneof"`
+	Shard uint32 `protobuf:"varint,14,opt,name=shard,proto3,oneof"`
 }
 
 type Pin_Position struct {
 	// It applies after a pin of its shard.
-	Position uint64 `protobuf:"varint,2,opt,name=position,proto3,oneof"`
+	Position uint64 `protobuf:"varint,15,opt,name=position,proto3,oneof"`
 }
 
 func (*Pin_Shard) isPin_Target() {}
@@ -1228,7 +1233,8 @@ type HotKey struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Position uint64                 `protobuf:"fixed64,1,opt,name=position,proto3" json:"position,omitempty"`
 	// A caller that can read from any node picks evenly among the node that a lookup
-	// gives and those of these that are up.
+	// gives and those of these that are up. While a Pin is in effect for the position,
+	// only those count that the pin names and that are among the position's replicas.
 	ReaderSlots   []uint32 `protobuf:"varint,2,rep,packed,name=reader_slots,json=readerSlots,proto3" json:"reader_slots,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1453,7 +1459,8 @@ type Delta struct {
 	// Entries to put, each replacing whatever its slot held.
 	Entries []*Entry `protobuf:"bytes,3,rep,name=entries,proto3" json:"entries,omitempty"`
 	// The table's changed cells. Start at cell 0; for each i, advance by
-	// cell_gaps[i] and write cell_slots[i] there.
+	// cell_gaps[i] and write cell_slots[i] there. Writing does not advance: gaps 5, 1 are
+	// cells 5 and 6.
 	CellGaps  []uint32 `protobuf:"varint,4,rep,packed,name=cell_gaps,json=cellGaps,proto3" json:"cell_gaps,omitempty"`
 	CellSlots []uint32 `protobuf:"varint,5,rep,packed,name=cell_slots,json=cellSlots,proto3" json:"cell_slots,omitempty"`
 	// With handoff: the new value, and the shards whose state is replaced.
@@ -2224,11 +2231,11 @@ const file_ringward_v1_ring_proto_rawDesc = "" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x12\n" +
 	"\x04rank\x18\x02 \x01(\x04R\x04rank\x12%\n" +
 	"\x04node\x18\x03 \x01(\v2\x11.ringward.v1.NodeR\x04node\"r\n" +
-	"\x03Pin\x12\x16\n" +
-	"\x05shard\x18\x01 \x01(\rH\x00R\x05shard\x12\x1c\n" +
-	"\bposition\x18\x02 \x01(\x04H\x00R\bposition\x12\x19\n" +
-	"\bnode_ids\x18\x03 \x03(\tR\anodeIds\x12\x10\n" +
-	"\x03key\x18\x04 \x01(\tR\x03keyB\b\n" +
+	"\x03Pin\x12\x19\n" +
+	"\bnode_ids\x18\x01 \x03(\tR\anodeIds\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12\x16\n" +
+	"\x05shard\x18\x0e \x01(\rH\x00R\x05shard\x12\x1c\n" +
+	"\bposition\x18\x0f \x01(\x04H\x00R\bpositionB\b\n" +
 	"\x06target\",\n" +
 	"\x04Pins\x12$\n" +
 	"\x04pins\x18\x01 \x03(\v2\x10.ringward.v1.PinR\x04pins\"G\n" +
