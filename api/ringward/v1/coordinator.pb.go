@@ -3175,7 +3175,7 @@ var File_ringward_v1_coordinator_proto protoreflect.FileDescriptor
 
 const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\n" +
-	"\x1dringward/v1/coordinator.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/change.proto\x1a\x16ringward/v1/load.proto\x1a\x18ringward/v1/member.proto\x1a\x17ringward/v1/moves.proto\x1a\x16ringward/v1/ring.proto\x1a\x18ringward/v1/status.proto\"R\n" +
+	"\x1dringward/v1/coordinator.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/change.proto\x1a\x16ringward/v1/load.proto\x1a\x18ringward/v1/member.proto\x1a\x17ringward/v1/moves.proto\x1a\x16ringward/v1/ring.proto\x1a\x1aringward/v1/simulate.proto\x1a\x18ringward/v1/status.proto\"R\n" +
 	"\vReadOptions\x12\x1f\n" +
 	"\vmin_version\x18\x01 \x01(\x04R\n" +
 	"minVersion\x12\"\n" +
@@ -3399,7 +3399,7 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\x04last\x18\x02 \x01(\bR\x04last\"N\n" +
 	"\tHeartbeat\x12+\n" +
 	"\x03age\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x03age\x12\x14\n" +
-	"\x05stale\x18\x02 \x01(\bR\x05stale2\xd5\x12\n" +
+	"\x05stale\x18\x02 \x01(\bR\x05stale2\x8b\x14\n" +
 	"\x12CoordinatorService\x12A\n" +
 	"\x06Lookup\x12\x1a.ringward.v1.LookupRequest\x1a\x1b.ringward.v1.LookupResponse\x12P\n" +
 	"\vLookupBatch\x12\x1f.ringward.v1.LookupBatchRequest\x1a .ringward.v1.LookupBatchResponse\x12\\\n" +
@@ -3437,7 +3437,9 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\fConfirmMoves\x12 .ringward.v1.ConfirmMovesRequest\x1a!.ringward.v1.ConfirmMovesResponse\x12P\n" +
 	"\vClaimShards\x12\x1f.ringward.v1.ClaimShardsRequest\x1a .ringward.v1.ClaimShardsResponse\x12P\n" +
 	"\vRecoverRing\x12\x1f.ringward.v1.RecoverRingRequest\x1a .ringward.v1.RecoverRingResponse\x12J\n" +
-	"\tGetStatus\x12\x1d.ringward.v1.GetStatusRequest\x1a\x1e.ringward.v1.GetStatusResponse\x12L\n" +
+	"\tGetStatus\x12\x1d.ringward.v1.GetStatusRequest\x1a\x1e.ringward.v1.GetStatusResponse\x12G\n" +
+	"\bSimulate\x12\x1c.ringward.v1.SimulateRequest\x1a\x1d.ringward.v1.SimulateResponse\x12k\n" +
+	"\x14GetSimulationOptions\x12(.ringward.v1.GetSimulationOptionsRequest\x1a).ringward.v1.GetSimulationOptionsResponse\x12L\n" +
 	"\tWatchRing\x12\x1d.ringward.v1.WatchRingRequest\x1a\x1e.ringward.v1.WatchRingResponse0\x01B9Z7github.com/ringward/ringward/api/ringward/v1;ringwardv1b\x06proto3"
 
 var (
@@ -3454,86 +3456,90 @@ func file_ringward_v1_coordinator_proto_rawDescGZIP() []byte {
 
 var file_ringward_v1_coordinator_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_ringward_v1_coordinator_proto_goTypes = []any{
-	(*ReadOptions)(nil),              // 0: ringward.v1.ReadOptions
-	(*Key)(nil),                      // 1: ringward.v1.Key
-	(*LookupRequest)(nil),            // 2: ringward.v1.LookupRequest
-	(*ShuffleShard)(nil),             // 3: ringward.v1.ShuffleShard
-	(*GetShuffleShardRequest)(nil),   // 4: ringward.v1.GetShuffleShardRequest
-	(*GetShuffleShardResponse)(nil),  // 5: ringward.v1.GetShuffleShardResponse
-	(*LookupResponse)(nil),           // 6: ringward.v1.LookupResponse
-	(*StandIn)(nil),                  // 7: ringward.v1.StandIn
-	(*LookupBatchRequest)(nil),       // 8: ringward.v1.LookupBatchRequest
-	(*LookupBatchResponse)(nil),      // 9: ringward.v1.LookupBatchResponse
-	(*AddNodeRequest)(nil),           // 10: ringward.v1.AddNodeRequest
-	(*AddNodeResponse)(nil),          // 11: ringward.v1.AddNodeResponse
-	(*RemoveNodeRequest)(nil),        // 12: ringward.v1.RemoveNodeRequest
-	(*RemoveNodeResponse)(nil),       // 13: ringward.v1.RemoveNodeResponse
-	(*UpdateNodeRequest)(nil),        // 14: ringward.v1.UpdateNodeRequest
-	(*Tokens)(nil),                   // 15: ringward.v1.Tokens
-	(*UpdateNodeResponse)(nil),       // 16: ringward.v1.UpdateNodeResponse
-	(*ReplaceNodeRequest)(nil),       // 17: ringward.v1.ReplaceNodeRequest
-	(*ReplaceNodeResponse)(nil),      // 18: ringward.v1.ReplaceNodeResponse
-	(*ApplyRingRequest)(nil),         // 19: ringward.v1.ApplyRingRequest
-	(*ApplyRingResponse)(nil),        // 20: ringward.v1.ApplyRingResponse
-	(*PinTarget)(nil),                // 21: ringward.v1.PinTarget
-	(*AddPinRequest)(nil),            // 22: ringward.v1.AddPinRequest
-	(*AddPinResponse)(nil),           // 23: ringward.v1.AddPinResponse
-	(*RemovePinRequest)(nil),         // 24: ringward.v1.RemovePinRequest
-	(*RemovePinResponse)(nil),        // 25: ringward.v1.RemovePinResponse
-	(*CreateRingRequest)(nil),        // 26: ringward.v1.CreateRingRequest
-	(*CreateRingResponse)(nil),       // 27: ringward.v1.CreateRingResponse
-	(*GetRingRequest)(nil),           // 28: ringward.v1.GetRingRequest
-	(*GetRingResponse)(nil),          // 29: ringward.v1.GetRingResponse
-	(*ListRingsRequest)(nil),         // 30: ringward.v1.ListRingsRequest
-	(*ListRingsResponse)(nil),        // 31: ringward.v1.ListRingsResponse
-	(*DeleteRingRequest)(nil),        // 32: ringward.v1.DeleteRingRequest
-	(*DeleteRingResponse)(nil),       // 33: ringward.v1.DeleteRingResponse
-	(*UpdateRingRequest)(nil),        // 34: ringward.v1.UpdateRingRequest
-	(*UpdateRingResponse)(nil),       // 35: ringward.v1.UpdateRingResponse
-	(*ConvertRingRequest)(nil),       // 36: ringward.v1.ConvertRingRequest
-	(*ConvertRingResponse)(nil),      // 37: ringward.v1.ConvertRingResponse
-	(*RollbackRingRequest)(nil),      // 38: ringward.v1.RollbackRingRequest
-	(*RollbackRingResponse)(nil),     // 39: ringward.v1.RollbackRingResponse
-	(*GetHistoryRequest)(nil),        // 40: ringward.v1.GetHistoryRequest
-	(*GetHistoryResponse)(nil),       // 41: ringward.v1.GetHistoryResponse
-	(*DiffRingRequest)(nil),          // 42: ringward.v1.DiffRingRequest
-	(*DiffRingResponse)(nil),         // 43: ringward.v1.DiffRingResponse
-	(*WatchRingRequest)(nil),         // 44: ringward.v1.WatchRingRequest
-	(*WatchRingResponse)(nil),        // 45: ringward.v1.WatchRingResponse
-	(*SnapshotPart)(nil),             // 46: ringward.v1.SnapshotPart
-	(*Heartbeat)(nil),                // 47: ringward.v1.Heartbeat
-	(*Node)(nil),                     // 48: ringward.v1.Node
-	(*ChangeOptions)(nil),            // 49: ringward.v1.ChangeOptions
-	(*ChangeResult)(nil),             // 50: ringward.v1.ChangeResult
-	(*Settings)(nil),                 // 51: ringward.v1.Settings
-	(*Pins)(nil),                     // 52: ringward.v1.Pins
-	(*Ring)(nil),                     // 53: ringward.v1.Ring
-	(*Commit)(nil),                   // 54: ringward.v1.Commit
-	(*Stamp)(nil),                    // 55: ringward.v1.Stamp
-	(*Plan)(nil),                     // 56: ringward.v1.Plan
-	(*Delta)(nil),                    // 57: ringward.v1.Delta
-	(*Snapshot)(nil),                 // 58: ringward.v1.Snapshot
-	(*durationpb.Duration)(nil),      // 59: google.protobuf.Duration
-	(*RegisterMemberRequest)(nil),    // 60: ringward.v1.RegisterMemberRequest
-	(*RenewLeaseRequest)(nil),        // 61: ringward.v1.RenewLeaseRequest
-	(*DeregisterMemberRequest)(nil),  // 62: ringward.v1.DeregisterMemberRequest
-	(*ReportLoadRequest)(nil),        // 63: ringward.v1.ReportLoadRequest
-	(*GetLoadRequest)(nil),           // 64: ringward.v1.GetLoadRequest
-	(*ListMovesRequest)(nil),         // 65: ringward.v1.ListMovesRequest
-	(*ConfirmMovesRequest)(nil),      // 66: ringward.v1.ConfirmMovesRequest
-	(*ClaimShardsRequest)(nil),       // 67: ringward.v1.ClaimShardsRequest
-	(*RecoverRingRequest)(nil),       // 68: ringward.v1.RecoverRingRequest
-	(*GetStatusRequest)(nil),         // 69: ringward.v1.GetStatusRequest
-	(*RegisterMemberResponse)(nil),   // 70: ringward.v1.RegisterMemberResponse
-	(*RenewLeaseResponse)(nil),       // 71: ringward.v1.RenewLeaseResponse
-	(*DeregisterMemberResponse)(nil), // 72: ringward.v1.DeregisterMemberResponse
-	(*ReportLoadResponse)(nil),       // 73: ringward.v1.ReportLoadResponse
-	(*GetLoadResponse)(nil),          // 74: ringward.v1.GetLoadResponse
-	(*ListMovesResponse)(nil),        // 75: ringward.v1.ListMovesResponse
-	(*ConfirmMovesResponse)(nil),     // 76: ringward.v1.ConfirmMovesResponse
-	(*ClaimShardsResponse)(nil),      // 77: ringward.v1.ClaimShardsResponse
-	(*RecoverRingResponse)(nil),      // 78: ringward.v1.RecoverRingResponse
-	(*GetStatusResponse)(nil),        // 79: ringward.v1.GetStatusResponse
+	(*ReadOptions)(nil),                  // 0: ringward.v1.ReadOptions
+	(*Key)(nil),                          // 1: ringward.v1.Key
+	(*LookupRequest)(nil),                // 2: ringward.v1.LookupRequest
+	(*ShuffleShard)(nil),                 // 3: ringward.v1.ShuffleShard
+	(*GetShuffleShardRequest)(nil),       // 4: ringward.v1.GetShuffleShardRequest
+	(*GetShuffleShardResponse)(nil),      // 5: ringward.v1.GetShuffleShardResponse
+	(*LookupResponse)(nil),               // 6: ringward.v1.LookupResponse
+	(*StandIn)(nil),                      // 7: ringward.v1.StandIn
+	(*LookupBatchRequest)(nil),           // 8: ringward.v1.LookupBatchRequest
+	(*LookupBatchResponse)(nil),          // 9: ringward.v1.LookupBatchResponse
+	(*AddNodeRequest)(nil),               // 10: ringward.v1.AddNodeRequest
+	(*AddNodeResponse)(nil),              // 11: ringward.v1.AddNodeResponse
+	(*RemoveNodeRequest)(nil),            // 12: ringward.v1.RemoveNodeRequest
+	(*RemoveNodeResponse)(nil),           // 13: ringward.v1.RemoveNodeResponse
+	(*UpdateNodeRequest)(nil),            // 14: ringward.v1.UpdateNodeRequest
+	(*Tokens)(nil),                       // 15: ringward.v1.Tokens
+	(*UpdateNodeResponse)(nil),           // 16: ringward.v1.UpdateNodeResponse
+	(*ReplaceNodeRequest)(nil),           // 17: ringward.v1.ReplaceNodeRequest
+	(*ReplaceNodeResponse)(nil),          // 18: ringward.v1.ReplaceNodeResponse
+	(*ApplyRingRequest)(nil),             // 19: ringward.v1.ApplyRingRequest
+	(*ApplyRingResponse)(nil),            // 20: ringward.v1.ApplyRingResponse
+	(*PinTarget)(nil),                    // 21: ringward.v1.PinTarget
+	(*AddPinRequest)(nil),                // 22: ringward.v1.AddPinRequest
+	(*AddPinResponse)(nil),               // 23: ringward.v1.AddPinResponse
+	(*RemovePinRequest)(nil),             // 24: ringward.v1.RemovePinRequest
+	(*RemovePinResponse)(nil),            // 25: ringward.v1.RemovePinResponse
+	(*CreateRingRequest)(nil),            // 26: ringward.v1.CreateRingRequest
+	(*CreateRingResponse)(nil),           // 27: ringward.v1.CreateRingResponse
+	(*GetRingRequest)(nil),               // 28: ringward.v1.GetRingRequest
+	(*GetRingResponse)(nil),              // 29: ringward.v1.GetRingResponse
+	(*ListRingsRequest)(nil),             // 30: ringward.v1.ListRingsRequest
+	(*ListRingsResponse)(nil),            // 31: ringward.v1.ListRingsResponse
+	(*DeleteRingRequest)(nil),            // 32: ringward.v1.DeleteRingRequest
+	(*DeleteRingResponse)(nil),           // 33: ringward.v1.DeleteRingResponse
+	(*UpdateRingRequest)(nil),            // 34: ringward.v1.UpdateRingRequest
+	(*UpdateRingResponse)(nil),           // 35: ringward.v1.UpdateRingResponse
+	(*ConvertRingRequest)(nil),           // 36: ringward.v1.ConvertRingRequest
+	(*ConvertRingResponse)(nil),          // 37: ringward.v1.ConvertRingResponse
+	(*RollbackRingRequest)(nil),          // 38: ringward.v1.RollbackRingRequest
+	(*RollbackRingResponse)(nil),         // 39: ringward.v1.RollbackRingResponse
+	(*GetHistoryRequest)(nil),            // 40: ringward.v1.GetHistoryRequest
+	(*GetHistoryResponse)(nil),           // 41: ringward.v1.GetHistoryResponse
+	(*DiffRingRequest)(nil),              // 42: ringward.v1.DiffRingRequest
+	(*DiffRingResponse)(nil),             // 43: ringward.v1.DiffRingResponse
+	(*WatchRingRequest)(nil),             // 44: ringward.v1.WatchRingRequest
+	(*WatchRingResponse)(nil),            // 45: ringward.v1.WatchRingResponse
+	(*SnapshotPart)(nil),                 // 46: ringward.v1.SnapshotPart
+	(*Heartbeat)(nil),                    // 47: ringward.v1.Heartbeat
+	(*Node)(nil),                         // 48: ringward.v1.Node
+	(*ChangeOptions)(nil),                // 49: ringward.v1.ChangeOptions
+	(*ChangeResult)(nil),                 // 50: ringward.v1.ChangeResult
+	(*Settings)(nil),                     // 51: ringward.v1.Settings
+	(*Pins)(nil),                         // 52: ringward.v1.Pins
+	(*Ring)(nil),                         // 53: ringward.v1.Ring
+	(*Commit)(nil),                       // 54: ringward.v1.Commit
+	(*Stamp)(nil),                        // 55: ringward.v1.Stamp
+	(*Plan)(nil),                         // 56: ringward.v1.Plan
+	(*Delta)(nil),                        // 57: ringward.v1.Delta
+	(*Snapshot)(nil),                     // 58: ringward.v1.Snapshot
+	(*durationpb.Duration)(nil),          // 59: google.protobuf.Duration
+	(*RegisterMemberRequest)(nil),        // 60: ringward.v1.RegisterMemberRequest
+	(*RenewLeaseRequest)(nil),            // 61: ringward.v1.RenewLeaseRequest
+	(*DeregisterMemberRequest)(nil),      // 62: ringward.v1.DeregisterMemberRequest
+	(*ReportLoadRequest)(nil),            // 63: ringward.v1.ReportLoadRequest
+	(*GetLoadRequest)(nil),               // 64: ringward.v1.GetLoadRequest
+	(*ListMovesRequest)(nil),             // 65: ringward.v1.ListMovesRequest
+	(*ConfirmMovesRequest)(nil),          // 66: ringward.v1.ConfirmMovesRequest
+	(*ClaimShardsRequest)(nil),           // 67: ringward.v1.ClaimShardsRequest
+	(*RecoverRingRequest)(nil),           // 68: ringward.v1.RecoverRingRequest
+	(*GetStatusRequest)(nil),             // 69: ringward.v1.GetStatusRequest
+	(*SimulateRequest)(nil),              // 70: ringward.v1.SimulateRequest
+	(*GetSimulationOptionsRequest)(nil),  // 71: ringward.v1.GetSimulationOptionsRequest
+	(*RegisterMemberResponse)(nil),       // 72: ringward.v1.RegisterMemberResponse
+	(*RenewLeaseResponse)(nil),           // 73: ringward.v1.RenewLeaseResponse
+	(*DeregisterMemberResponse)(nil),     // 74: ringward.v1.DeregisterMemberResponse
+	(*ReportLoadResponse)(nil),           // 75: ringward.v1.ReportLoadResponse
+	(*GetLoadResponse)(nil),              // 76: ringward.v1.GetLoadResponse
+	(*ListMovesResponse)(nil),            // 77: ringward.v1.ListMovesResponse
+	(*ConfirmMovesResponse)(nil),         // 78: ringward.v1.ConfirmMovesResponse
+	(*ClaimShardsResponse)(nil),          // 79: ringward.v1.ClaimShardsResponse
+	(*RecoverRingResponse)(nil),          // 80: ringward.v1.RecoverRingResponse
+	(*GetStatusResponse)(nil),            // 81: ringward.v1.GetStatusResponse
+	(*SimulateResponse)(nil),             // 82: ringward.v1.SimulateResponse
+	(*GetSimulationOptionsResponse)(nil), // 83: ringward.v1.GetSimulationOptionsResponse
 }
 var file_ringward_v1_coordinator_proto_depIdxs = []int32{
 	0,  // 0: ringward.v1.LookupRequest.read:type_name -> ringward.v1.ReadOptions
@@ -3625,39 +3631,43 @@ var file_ringward_v1_coordinator_proto_depIdxs = []int32{
 	67, // 86: ringward.v1.CoordinatorService.ClaimShards:input_type -> ringward.v1.ClaimShardsRequest
 	68, // 87: ringward.v1.CoordinatorService.RecoverRing:input_type -> ringward.v1.RecoverRingRequest
 	69, // 88: ringward.v1.CoordinatorService.GetStatus:input_type -> ringward.v1.GetStatusRequest
-	44, // 89: ringward.v1.CoordinatorService.WatchRing:input_type -> ringward.v1.WatchRingRequest
-	6,  // 90: ringward.v1.CoordinatorService.Lookup:output_type -> ringward.v1.LookupResponse
-	9,  // 91: ringward.v1.CoordinatorService.LookupBatch:output_type -> ringward.v1.LookupBatchResponse
-	5,  // 92: ringward.v1.CoordinatorService.GetShuffleShard:output_type -> ringward.v1.GetShuffleShardResponse
-	11, // 93: ringward.v1.CoordinatorService.AddNode:output_type -> ringward.v1.AddNodeResponse
-	13, // 94: ringward.v1.CoordinatorService.RemoveNode:output_type -> ringward.v1.RemoveNodeResponse
-	16, // 95: ringward.v1.CoordinatorService.UpdateNode:output_type -> ringward.v1.UpdateNodeResponse
-	18, // 96: ringward.v1.CoordinatorService.ReplaceNode:output_type -> ringward.v1.ReplaceNodeResponse
-	20, // 97: ringward.v1.CoordinatorService.ApplyRing:output_type -> ringward.v1.ApplyRingResponse
-	23, // 98: ringward.v1.CoordinatorService.AddPin:output_type -> ringward.v1.AddPinResponse
-	25, // 99: ringward.v1.CoordinatorService.RemovePin:output_type -> ringward.v1.RemovePinResponse
-	27, // 100: ringward.v1.CoordinatorService.CreateRing:output_type -> ringward.v1.CreateRingResponse
-	29, // 101: ringward.v1.CoordinatorService.GetRing:output_type -> ringward.v1.GetRingResponse
-	31, // 102: ringward.v1.CoordinatorService.ListRings:output_type -> ringward.v1.ListRingsResponse
-	33, // 103: ringward.v1.CoordinatorService.DeleteRing:output_type -> ringward.v1.DeleteRingResponse
-	35, // 104: ringward.v1.CoordinatorService.UpdateRing:output_type -> ringward.v1.UpdateRingResponse
-	37, // 105: ringward.v1.CoordinatorService.ConvertRing:output_type -> ringward.v1.ConvertRingResponse
-	39, // 106: ringward.v1.CoordinatorService.RollbackRing:output_type -> ringward.v1.RollbackRingResponse
-	41, // 107: ringward.v1.CoordinatorService.GetHistory:output_type -> ringward.v1.GetHistoryResponse
-	43, // 108: ringward.v1.CoordinatorService.DiffRing:output_type -> ringward.v1.DiffRingResponse
-	70, // 109: ringward.v1.CoordinatorService.RegisterMember:output_type -> ringward.v1.RegisterMemberResponse
-	71, // 110: ringward.v1.CoordinatorService.RenewLease:output_type -> ringward.v1.RenewLeaseResponse
-	72, // 111: ringward.v1.CoordinatorService.DeregisterMember:output_type -> ringward.v1.DeregisterMemberResponse
-	73, // 112: ringward.v1.CoordinatorService.ReportLoad:output_type -> ringward.v1.ReportLoadResponse
-	74, // 113: ringward.v1.CoordinatorService.GetLoad:output_type -> ringward.v1.GetLoadResponse
-	75, // 114: ringward.v1.CoordinatorService.ListMoves:output_type -> ringward.v1.ListMovesResponse
-	76, // 115: ringward.v1.CoordinatorService.ConfirmMoves:output_type -> ringward.v1.ConfirmMovesResponse
-	77, // 116: ringward.v1.CoordinatorService.ClaimShards:output_type -> ringward.v1.ClaimShardsResponse
-	78, // 117: ringward.v1.CoordinatorService.RecoverRing:output_type -> ringward.v1.RecoverRingResponse
-	79, // 118: ringward.v1.CoordinatorService.GetStatus:output_type -> ringward.v1.GetStatusResponse
-	45, // 119: ringward.v1.CoordinatorService.WatchRing:output_type -> ringward.v1.WatchRingResponse
-	90, // [90:120] is the sub-list for method output_type
-	60, // [60:90] is the sub-list for method input_type
+	70, // 89: ringward.v1.CoordinatorService.Simulate:input_type -> ringward.v1.SimulateRequest
+	71, // 90: ringward.v1.CoordinatorService.GetSimulationOptions:input_type -> ringward.v1.GetSimulationOptionsRequest
+	44, // 91: ringward.v1.CoordinatorService.WatchRing:input_type -> ringward.v1.WatchRingRequest
+	6,  // 92: ringward.v1.CoordinatorService.Lookup:output_type -> ringward.v1.LookupResponse
+	9,  // 93: ringward.v1.CoordinatorService.LookupBatch:output_type -> ringward.v1.LookupBatchResponse
+	5,  // 94: ringward.v1.CoordinatorService.GetShuffleShard:output_type -> ringward.v1.GetShuffleShardResponse
+	11, // 95: ringward.v1.CoordinatorService.AddNode:output_type -> ringward.v1.AddNodeResponse
+	13, // 96: ringward.v1.CoordinatorService.RemoveNode:output_type -> ringward.v1.RemoveNodeResponse
+	16, // 97: ringward.v1.CoordinatorService.UpdateNode:output_type -> ringward.v1.UpdateNodeResponse
+	18, // 98: ringward.v1.CoordinatorService.ReplaceNode:output_type -> ringward.v1.ReplaceNodeResponse
+	20, // 99: ringward.v1.CoordinatorService.ApplyRing:output_type -> ringward.v1.ApplyRingResponse
+	23, // 100: ringward.v1.CoordinatorService.AddPin:output_type -> ringward.v1.AddPinResponse
+	25, // 101: ringward.v1.CoordinatorService.RemovePin:output_type -> ringward.v1.RemovePinResponse
+	27, // 102: ringward.v1.CoordinatorService.CreateRing:output_type -> ringward.v1.CreateRingResponse
+	29, // 103: ringward.v1.CoordinatorService.GetRing:output_type -> ringward.v1.GetRingResponse
+	31, // 104: ringward.v1.CoordinatorService.ListRings:output_type -> ringward.v1.ListRingsResponse
+	33, // 105: ringward.v1.CoordinatorService.DeleteRing:output_type -> ringward.v1.DeleteRingResponse
+	35, // 106: ringward.v1.CoordinatorService.UpdateRing:output_type -> ringward.v1.UpdateRingResponse
+	37, // 107: ringward.v1.CoordinatorService.ConvertRing:output_type -> ringward.v1.ConvertRingResponse
+	39, // 108: ringward.v1.CoordinatorService.RollbackRing:output_type -> ringward.v1.RollbackRingResponse
+	41, // 109: ringward.v1.CoordinatorService.GetHistory:output_type -> ringward.v1.GetHistoryResponse
+	43, // 110: ringward.v1.CoordinatorService.DiffRing:output_type -> ringward.v1.DiffRingResponse
+	72, // 111: ringward.v1.CoordinatorService.RegisterMember:output_type -> ringward.v1.RegisterMemberResponse
+	73, // 112: ringward.v1.CoordinatorService.RenewLease:output_type -> ringward.v1.RenewLeaseResponse
+	74, // 113: ringward.v1.CoordinatorService.DeregisterMember:output_type -> ringward.v1.DeregisterMemberResponse
+	75, // 114: ringward.v1.CoordinatorService.ReportLoad:output_type -> ringward.v1.ReportLoadResponse
+	76, // 115: ringward.v1.CoordinatorService.GetLoad:output_type -> ringward.v1.GetLoadResponse
+	77, // 116: ringward.v1.CoordinatorService.ListMoves:output_type -> ringward.v1.ListMovesResponse
+	78, // 117: ringward.v1.CoordinatorService.ConfirmMoves:output_type -> ringward.v1.ConfirmMovesResponse
+	79, // 118: ringward.v1.CoordinatorService.ClaimShards:output_type -> ringward.v1.ClaimShardsResponse
+	80, // 119: ringward.v1.CoordinatorService.RecoverRing:output_type -> ringward.v1.RecoverRingResponse
+	81, // 120: ringward.v1.CoordinatorService.GetStatus:output_type -> ringward.v1.GetStatusResponse
+	82, // 121: ringward.v1.CoordinatorService.Simulate:output_type -> ringward.v1.SimulateResponse
+	83, // 122: ringward.v1.CoordinatorService.GetSimulationOptions:output_type -> ringward.v1.GetSimulationOptionsResponse
+	45, // 123: ringward.v1.CoordinatorService.WatchRing:output_type -> ringward.v1.WatchRingResponse
+	92, // [92:124] is the sub-list for method output_type
+	60, // [60:92] is the sub-list for method input_type
 	60, // [60:60] is the sub-list for extension type_name
 	60, // [60:60] is the sub-list for extension extendee
 	0,  // [0:60] is the sub-list for field type_name
@@ -3673,6 +3683,7 @@ func file_ringward_v1_coordinator_proto_init() {
 	file_ringward_v1_member_proto_init()
 	file_ringward_v1_moves_proto_init()
 	file_ringward_v1_ring_proto_init()
+	file_ringward_v1_simulate_proto_init()
 	file_ringward_v1_status_proto_init()
 	file_ringward_v1_coordinator_proto_msgTypes[1].OneofWrappers = []any{
 		(*Key_Key)(nil),

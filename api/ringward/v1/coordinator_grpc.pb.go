@@ -21,36 +21,38 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	CoordinatorService_Lookup_FullMethodName           = "/ringward.v1.CoordinatorService/Lookup"
-	CoordinatorService_LookupBatch_FullMethodName      = "/ringward.v1.CoordinatorService/LookupBatch"
-	CoordinatorService_GetShuffleShard_FullMethodName  = "/ringward.v1.CoordinatorService/GetShuffleShard"
-	CoordinatorService_AddNode_FullMethodName          = "/ringward.v1.CoordinatorService/AddNode"
-	CoordinatorService_RemoveNode_FullMethodName       = "/ringward.v1.CoordinatorService/RemoveNode"
-	CoordinatorService_UpdateNode_FullMethodName       = "/ringward.v1.CoordinatorService/UpdateNode"
-	CoordinatorService_ReplaceNode_FullMethodName      = "/ringward.v1.CoordinatorService/ReplaceNode"
-	CoordinatorService_ApplyRing_FullMethodName        = "/ringward.v1.CoordinatorService/ApplyRing"
-	CoordinatorService_AddPin_FullMethodName           = "/ringward.v1.CoordinatorService/AddPin"
-	CoordinatorService_RemovePin_FullMethodName        = "/ringward.v1.CoordinatorService/RemovePin"
-	CoordinatorService_CreateRing_FullMethodName       = "/ringward.v1.CoordinatorService/CreateRing"
-	CoordinatorService_GetRing_FullMethodName          = "/ringward.v1.CoordinatorService/GetRing"
-	CoordinatorService_ListRings_FullMethodName        = "/ringward.v1.CoordinatorService/ListRings"
-	CoordinatorService_DeleteRing_FullMethodName       = "/ringward.v1.CoordinatorService/DeleteRing"
-	CoordinatorService_UpdateRing_FullMethodName       = "/ringward.v1.CoordinatorService/UpdateRing"
-	CoordinatorService_ConvertRing_FullMethodName      = "/ringward.v1.CoordinatorService/ConvertRing"
-	CoordinatorService_RollbackRing_FullMethodName     = "/ringward.v1.CoordinatorService/RollbackRing"
-	CoordinatorService_GetHistory_FullMethodName       = "/ringward.v1.CoordinatorService/GetHistory"
-	CoordinatorService_DiffRing_FullMethodName         = "/ringward.v1.CoordinatorService/DiffRing"
-	CoordinatorService_RegisterMember_FullMethodName   = "/ringward.v1.CoordinatorService/RegisterMember"
-	CoordinatorService_RenewLease_FullMethodName       = "/ringward.v1.CoordinatorService/RenewLease"
-	CoordinatorService_DeregisterMember_FullMethodName = "/ringward.v1.CoordinatorService/DeregisterMember"
-	CoordinatorService_ReportLoad_FullMethodName       = "/ringward.v1.CoordinatorService/ReportLoad"
-	CoordinatorService_GetLoad_FullMethodName          = "/ringward.v1.CoordinatorService/GetLoad"
-	CoordinatorService_ListMoves_FullMethodName        = "/ringward.v1.CoordinatorService/ListMoves"
-	CoordinatorService_ConfirmMoves_FullMethodName     = "/ringward.v1.CoordinatorService/ConfirmMoves"
-	CoordinatorService_ClaimShards_FullMethodName      = "/ringward.v1.CoordinatorService/ClaimShards"
-	CoordinatorService_RecoverRing_FullMethodName      = "/ringward.v1.CoordinatorService/RecoverRing"
-	CoordinatorService_GetStatus_FullMethodName        = "/ringward.v1.CoordinatorService/GetStatus"
-	CoordinatorService_WatchRing_FullMethodName        = "/ringward.v1.CoordinatorService/WatchRing"
+	CoordinatorService_Lookup_FullMethodName               = "/ringward.v1.CoordinatorService/Lookup"
+	CoordinatorService_LookupBatch_FullMethodName          = "/ringward.v1.CoordinatorService/LookupBatch"
+	CoordinatorService_GetShuffleShard_FullMethodName      = "/ringward.v1.CoordinatorService/GetShuffleShard"
+	CoordinatorService_AddNode_FullMethodName              = "/ringward.v1.CoordinatorService/AddNode"
+	CoordinatorService_RemoveNode_FullMethodName           = "/ringward.v1.CoordinatorService/RemoveNode"
+	CoordinatorService_UpdateNode_FullMethodName           = "/ringward.v1.CoordinatorService/UpdateNode"
+	CoordinatorService_ReplaceNode_FullMethodName          = "/ringward.v1.CoordinatorService/ReplaceNode"
+	CoordinatorService_ApplyRing_FullMethodName            = "/ringward.v1.CoordinatorService/ApplyRing"
+	CoordinatorService_AddPin_FullMethodName               = "/ringward.v1.CoordinatorService/AddPin"
+	CoordinatorService_RemovePin_FullMethodName            = "/ringward.v1.CoordinatorService/RemovePin"
+	CoordinatorService_CreateRing_FullMethodName           = "/ringward.v1.CoordinatorService/CreateRing"
+	CoordinatorService_GetRing_FullMethodName              = "/ringward.v1.CoordinatorService/GetRing"
+	CoordinatorService_ListRings_FullMethodName            = "/ringward.v1.CoordinatorService/ListRings"
+	CoordinatorService_DeleteRing_FullMethodName           = "/ringward.v1.CoordinatorService/DeleteRing"
+	CoordinatorService_UpdateRing_FullMethodName           = "/ringward.v1.CoordinatorService/UpdateRing"
+	CoordinatorService_ConvertRing_FullMethodName          = "/ringward.v1.CoordinatorService/ConvertRing"
+	CoordinatorService_RollbackRing_FullMethodName         = "/ringward.v1.CoordinatorService/RollbackRing"
+	CoordinatorService_GetHistory_FullMethodName           = "/ringward.v1.CoordinatorService/GetHistory"
+	CoordinatorService_DiffRing_FullMethodName             = "/ringward.v1.CoordinatorService/DiffRing"
+	CoordinatorService_RegisterMember_FullMethodName       = "/ringward.v1.CoordinatorService/RegisterMember"
+	CoordinatorService_RenewLease_FullMethodName           = "/ringward.v1.CoordinatorService/RenewLease"
+	CoordinatorService_DeregisterMember_FullMethodName     = "/ringward.v1.CoordinatorService/DeregisterMember"
+	CoordinatorService_ReportLoad_FullMethodName           = "/ringward.v1.CoordinatorService/ReportLoad"
+	CoordinatorService_GetLoad_FullMethodName              = "/ringward.v1.CoordinatorService/GetLoad"
+	CoordinatorService_ListMoves_FullMethodName            = "/ringward.v1.CoordinatorService/ListMoves"
+	CoordinatorService_ConfirmMoves_FullMethodName         = "/ringward.v1.CoordinatorService/ConfirmMoves"
+	CoordinatorService_ClaimShards_FullMethodName          = "/ringward.v1.CoordinatorService/ClaimShards"
+	CoordinatorService_RecoverRing_FullMethodName          = "/ringward.v1.CoordinatorService/RecoverRing"
+	CoordinatorService_GetStatus_FullMethodName            = "/ringward.v1.CoordinatorService/GetStatus"
+	CoordinatorService_Simulate_FullMethodName             = "/ringward.v1.CoordinatorService/Simulate"
+	CoordinatorService_GetSimulationOptions_FullMethodName = "/ringward.v1.CoordinatorService/GetSimulationOptions"
+	CoordinatorService_WatchRing_FullMethodName            = "/ringward.v1.CoordinatorService/WatchRing"
 )
 
 // CoordinatorServiceClient is the client API for CoordinatorService service.
@@ -127,6 +129,10 @@ type CoordinatorServiceClient interface {
 	RecoverRing(ctx context.Context, in *RecoverRingRequest, opts ...grpc.CallOption) (*RecoverRingResponse, error)
 	// GetStatus describes the coordinators, etcd and the rings. It answers without etcd too.
 	GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error)
+	// Simulate places keys on a made-up ring. It needs no store, and changes nothing.
+	Simulate(ctx context.Context, in *SimulateRequest, opts ...grpc.CallOption) (*SimulateResponse, error)
+	// GetSimulationOptions tells what Simulate takes.
+	GetSimulationOptions(ctx context.Context, in *GetSimulationOptionsRequest, opts ...grpc.CallOption) (*GetSimulationOptionsResponse, error)
 	// WatchRing brings the caller to the current version, sends a heartbeat, and
 	// then sends each later version. A reader that falls behind skips ahead by a
 	// snapshot. The stream ends with NOT_FOUND if the ring is deleted.
@@ -431,6 +437,26 @@ func (c *coordinatorServiceClient) GetStatus(ctx context.Context, in *GetStatusR
 	return out, nil
 }
 
+func (c *coordinatorServiceClient) Simulate(ctx context.Context, in *SimulateRequest, opts ...grpc.CallOption) (*SimulateResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SimulateResponse)
+	err := c.cc.Invoke(ctx, CoordinatorService_Simulate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinatorServiceClient) GetSimulationOptions(ctx context.Context, in *GetSimulationOptionsRequest, opts ...grpc.CallOption) (*GetSimulationOptionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetSimulationOptionsResponse)
+	err := c.cc.Invoke(ctx, CoordinatorService_GetSimulationOptions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *coordinatorServiceClient) WatchRing(ctx context.Context, in *WatchRingRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchRingResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &CoordinatorService_ServiceDesc.Streams[0], CoordinatorService_WatchRing_FullMethodName, cOpts...)
@@ -524,6 +550,10 @@ type CoordinatorServiceServer interface {
 	RecoverRing(context.Context, *RecoverRingRequest) (*RecoverRingResponse, error)
 	// GetStatus describes the coordinators, etcd and the rings. It answers without etcd too.
 	GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error)
+	// Simulate places keys on a made-up ring. It needs no store, and changes nothing.
+	Simulate(context.Context, *SimulateRequest) (*SimulateResponse, error)
+	// GetSimulationOptions tells what Simulate takes.
+	GetSimulationOptions(context.Context, *GetSimulationOptionsRequest) (*GetSimulationOptionsResponse, error)
 	// WatchRing brings the caller to the current version, sends a heartbeat, and
 	// then sends each later version. A reader that falls behind skips ahead by a
 	// snapshot. The stream ends with NOT_FOUND if the ring is deleted.
@@ -624,6 +654,12 @@ func (UnimplementedCoordinatorServiceServer) RecoverRing(context.Context, *Recov
 }
 func (UnimplementedCoordinatorServiceServer) GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetStatus not implemented")
+}
+func (UnimplementedCoordinatorServiceServer) Simulate(context.Context, *SimulateRequest) (*SimulateResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Simulate not implemented")
+}
+func (UnimplementedCoordinatorServiceServer) GetSimulationOptions(context.Context, *GetSimulationOptionsRequest) (*GetSimulationOptionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSimulationOptions not implemented")
 }
 func (UnimplementedCoordinatorServiceServer) WatchRing(*WatchRingRequest, grpc.ServerStreamingServer[WatchRingResponse]) error {
 	return status.Error(codes.Unimplemented, "method WatchRing not implemented")
@@ -1171,6 +1207,42 @@ func _CoordinatorService_GetStatus_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CoordinatorService_Simulate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SimulateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinatorServiceServer).Simulate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinatorService_Simulate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinatorServiceServer).Simulate(ctx, req.(*SimulateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinatorService_GetSimulationOptions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSimulationOptionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinatorServiceServer).GetSimulationOptions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinatorService_GetSimulationOptions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinatorServiceServer).GetSimulationOptions(ctx, req.(*GetSimulationOptionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _CoordinatorService_WatchRing_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(WatchRingRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -1304,6 +1376,14 @@ var CoordinatorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetStatus",
 			Handler:    _CoordinatorService_GetStatus_Handler,
+		},
+		{
+			MethodName: "Simulate",
+			Handler:    _CoordinatorService_Simulate_Handler,
+		},
+		{
+			MethodName: "GetSimulationOptions",
+			Handler:    _CoordinatorService_GetSimulationOptions_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

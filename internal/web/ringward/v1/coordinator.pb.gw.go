@@ -1619,6 +1619,66 @@ func local_request_CoordinatorService_GetStatus_0(ctx context.Context, marshaler
 	return msg, metadata, err
 }
 
+func request_CoordinatorService_Simulate_0(ctx context.Context, marshaler runtime.Marshaler, client extRingwardv1.CoordinatorServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq extRingwardv1.SimulateRequest
+		metadata runtime.ServerMetadata
+	)
+	dec := marshaler.NewDecoder(req.Body)
+	if err := dec.Decode(&protoReq); err != nil && !errors.Is(err, io.EOF) {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if td, ok := dec.(interface{ Token() (json.Token, error) }); ok {
+		if _, err := td.Token(); !errors.Is(err, io.EOF) {
+			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
+		}
+	}
+	if req.Body != nil {
+		_, _ = io.Copy(io.Discard, req.Body)
+	}
+	msg, err := client.Simulate(ctx, &protoReq, grpc.Header(&metadata.HeaderMD), grpc.Trailer(&metadata.TrailerMD))
+	return msg, metadata, err
+}
+
+func local_request_CoordinatorService_Simulate_0(ctx context.Context, marshaler runtime.Marshaler, server extRingwardv1.CoordinatorServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq extRingwardv1.SimulateRequest
+		metadata runtime.ServerMetadata
+	)
+	dec := marshaler.NewDecoder(req.Body)
+	if err := dec.Decode(&protoReq); err != nil && !errors.Is(err, io.EOF) {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if td, ok := dec.(interface{ Token() (json.Token, error) }); ok {
+		if _, err := td.Token(); !errors.Is(err, io.EOF) {
+			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
+		}
+	}
+	msg, err := server.Simulate(ctx, &protoReq)
+	return msg, metadata, err
+}
+
+func request_CoordinatorService_GetSimulationOptions_0(ctx context.Context, marshaler runtime.Marshaler, client extRingwardv1.CoordinatorServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq extRingwardv1.GetSimulationOptionsRequest
+		metadata runtime.ServerMetadata
+	)
+	if req.Body != nil {
+		_, _ = io.Copy(io.Discard, req.Body)
+	}
+	msg, err := client.GetSimulationOptions(ctx, &protoReq, grpc.Header(&metadata.HeaderMD), grpc.Trailer(&metadata.TrailerMD))
+	return msg, metadata, err
+}
+
+func local_request_CoordinatorService_GetSimulationOptions_0(ctx context.Context, marshaler runtime.Marshaler, server extRingwardv1.CoordinatorServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq extRingwardv1.GetSimulationOptionsRequest
+		metadata runtime.ServerMetadata
+	)
+	msg, err := server.GetSimulationOptions(ctx, &protoReq)
+	return msg, metadata, err
+}
+
 var filter_CoordinatorService_WatchRing_0 = &utilities.DoubleArray{Encoding: map[string]int{"ring": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
 
 func request_CoordinatorService_WatchRing_0(ctx context.Context, marshaler runtime.Marshaler, client extRingwardv1.CoordinatorServiceClient, req *http.Request, pathParams map[string]string) (extRingwardv1.CoordinatorService_WatchRingClient, runtime.ServerMetadata, error) {
@@ -2242,6 +2302,46 @@ func RegisterCoordinatorServiceHandlerServer(ctx context.Context, mux *runtime.S
 		}
 		forward_CoordinatorService_GetStatus_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
+	mux.Handle(http.MethodPost, pattern_CoordinatorService_Simulate_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		var stream runtime.ServerTransportStream
+		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/ringward.v1.CoordinatorService/Simulate", runtime.WithHTTPPathPattern("/v1/simulate"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := local_request_CoordinatorService_Simulate_0(annotatedContext, inboundMarshaler, server, req, pathParams)
+		md.HeaderMD, md.TrailerMD = metadata.Join(md.HeaderMD, stream.Header()), metadata.Join(md.TrailerMD, stream.Trailer())
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_CoordinatorService_Simulate_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
+	mux.Handle(http.MethodGet, pattern_CoordinatorService_GetSimulationOptions_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		var stream runtime.ServerTransportStream
+		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/ringward.v1.CoordinatorService/GetSimulationOptions", runtime.WithHTTPPathPattern("/v1/simulation-options"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := local_request_CoordinatorService_GetSimulationOptions_0(annotatedContext, inboundMarshaler, server, req, pathParams)
+		md.HeaderMD, md.TrailerMD = metadata.Join(md.HeaderMD, stream.Header()), metadata.Join(md.TrailerMD, stream.Trailer())
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_CoordinatorService_GetSimulationOptions_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
 
 	mux.Handle(http.MethodGet, pattern_CoordinatorService_WatchRing_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		err := status.Error(codes.Unimplemented, "streaming calls are not yet supported in the in-process transport")
@@ -2782,6 +2882,40 @@ func RegisterCoordinatorServiceHandlerClient(ctx context.Context, mux *runtime.S
 		}
 		forward_CoordinatorService_GetStatus_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
+	mux.Handle(http.MethodPost, pattern_CoordinatorService_Simulate_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/ringward.v1.CoordinatorService/Simulate", runtime.WithHTTPPathPattern("/v1/simulate"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := request_CoordinatorService_Simulate_0(annotatedContext, inboundMarshaler, client, req, pathParams)
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_CoordinatorService_Simulate_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
+	mux.Handle(http.MethodGet, pattern_CoordinatorService_GetSimulationOptions_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/ringward.v1.CoordinatorService/GetSimulationOptions", runtime.WithHTTPPathPattern("/v1/simulation-options"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := request_CoordinatorService_GetSimulationOptions_0(annotatedContext, inboundMarshaler, client, req, pathParams)
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_CoordinatorService_GetSimulationOptions_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
 	mux.Handle(http.MethodGet, pattern_CoordinatorService_WatchRing_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
@@ -2803,67 +2937,71 @@ func RegisterCoordinatorServiceHandlerClient(ctx context.Context, mux *runtime.S
 }
 
 var (
-	pattern_CoordinatorService_Lookup_0           = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "lookup"}, ""))
-	pattern_CoordinatorService_LookupBatch_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "lookup-batch"}, ""))
-	pattern_CoordinatorService_GetShuffleShard_0  = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "shuffle-shard"}, ""))
-	pattern_CoordinatorService_AddNode_0          = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "nodes", "add"}, ""))
-	pattern_CoordinatorService_RemoveNode_0       = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "nodes", "remove"}, ""))
-	pattern_CoordinatorService_UpdateNode_0       = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "nodes", "update"}, ""))
-	pattern_CoordinatorService_ReplaceNode_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "nodes", "replace"}, ""))
-	pattern_CoordinatorService_ApplyRing_0        = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "apply"}, ""))
-	pattern_CoordinatorService_AddPin_0           = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "pins", "add"}, ""))
-	pattern_CoordinatorService_RemovePin_0        = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "pins", "remove"}, ""))
-	pattern_CoordinatorService_CreateRing_0       = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "create"}, ""))
-	pattern_CoordinatorService_GetRing_0          = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "rings", "ring"}, ""))
-	pattern_CoordinatorService_ListRings_0        = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "rings"}, ""))
-	pattern_CoordinatorService_DeleteRing_0       = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "delete"}, ""))
-	pattern_CoordinatorService_UpdateRing_0       = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "update"}, ""))
-	pattern_CoordinatorService_ConvertRing_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "convert"}, ""))
-	pattern_CoordinatorService_RollbackRing_0     = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "rollback"}, ""))
-	pattern_CoordinatorService_GetHistory_0       = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "history"}, ""))
-	pattern_CoordinatorService_DiffRing_0         = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "diff"}, ""))
-	pattern_CoordinatorService_RegisterMember_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "members", "register"}, ""))
-	pattern_CoordinatorService_RenewLease_0       = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "members", "renew"}, ""))
-	pattern_CoordinatorService_DeregisterMember_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "members", "deregister"}, ""))
-	pattern_CoordinatorService_ReportLoad_0       = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "members", "report-load"}, ""))
-	pattern_CoordinatorService_GetLoad_0          = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "load"}, ""))
-	pattern_CoordinatorService_ListMoves_0        = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "moves"}, ""))
-	pattern_CoordinatorService_ConfirmMoves_0     = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "moves", "confirm"}, ""))
-	pattern_CoordinatorService_ClaimShards_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "moves", "claim"}, ""))
-	pattern_CoordinatorService_RecoverRing_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "recover"}, ""))
-	pattern_CoordinatorService_GetStatus_0        = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "status"}, ""))
-	pattern_CoordinatorService_WatchRing_0        = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "watch"}, ""))
+	pattern_CoordinatorService_Lookup_0               = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "lookup"}, ""))
+	pattern_CoordinatorService_LookupBatch_0          = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "lookup-batch"}, ""))
+	pattern_CoordinatorService_GetShuffleShard_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "shuffle-shard"}, ""))
+	pattern_CoordinatorService_AddNode_0              = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "nodes", "add"}, ""))
+	pattern_CoordinatorService_RemoveNode_0           = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "nodes", "remove"}, ""))
+	pattern_CoordinatorService_UpdateNode_0           = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "nodes", "update"}, ""))
+	pattern_CoordinatorService_ReplaceNode_0          = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "nodes", "replace"}, ""))
+	pattern_CoordinatorService_ApplyRing_0            = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "apply"}, ""))
+	pattern_CoordinatorService_AddPin_0               = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "pins", "add"}, ""))
+	pattern_CoordinatorService_RemovePin_0            = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "pins", "remove"}, ""))
+	pattern_CoordinatorService_CreateRing_0           = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "create"}, ""))
+	pattern_CoordinatorService_GetRing_0              = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "rings", "ring"}, ""))
+	pattern_CoordinatorService_ListRings_0            = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "rings"}, ""))
+	pattern_CoordinatorService_DeleteRing_0           = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "delete"}, ""))
+	pattern_CoordinatorService_UpdateRing_0           = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "update"}, ""))
+	pattern_CoordinatorService_ConvertRing_0          = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "convert"}, ""))
+	pattern_CoordinatorService_RollbackRing_0         = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "rollback"}, ""))
+	pattern_CoordinatorService_GetHistory_0           = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "history"}, ""))
+	pattern_CoordinatorService_DiffRing_0             = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "diff"}, ""))
+	pattern_CoordinatorService_RegisterMember_0       = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "members", "register"}, ""))
+	pattern_CoordinatorService_RenewLease_0           = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "members", "renew"}, ""))
+	pattern_CoordinatorService_DeregisterMember_0     = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "members", "deregister"}, ""))
+	pattern_CoordinatorService_ReportLoad_0           = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "members", "report-load"}, ""))
+	pattern_CoordinatorService_GetLoad_0              = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "load"}, ""))
+	pattern_CoordinatorService_ListMoves_0            = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "moves"}, ""))
+	pattern_CoordinatorService_ConfirmMoves_0         = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "moves", "confirm"}, ""))
+	pattern_CoordinatorService_ClaimShards_0          = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3, 2, 4}, []string{"v1", "rings", "ring", "moves", "claim"}, ""))
+	pattern_CoordinatorService_RecoverRing_0          = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "recover"}, ""))
+	pattern_CoordinatorService_GetStatus_0            = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "status"}, ""))
+	pattern_CoordinatorService_Simulate_0             = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "simulate"}, ""))
+	pattern_CoordinatorService_GetSimulationOptions_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "simulation-options"}, ""))
+	pattern_CoordinatorService_WatchRing_0            = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "rings", "ring", "watch"}, ""))
 )
 
 var (
-	forward_CoordinatorService_Lookup_0           = runtime.ForwardResponseMessage
-	forward_CoordinatorService_LookupBatch_0      = runtime.ForwardResponseMessage
-	forward_CoordinatorService_GetShuffleShard_0  = runtime.ForwardResponseMessage
-	forward_CoordinatorService_AddNode_0          = runtime.ForwardResponseMessage
-	forward_CoordinatorService_RemoveNode_0       = runtime.ForwardResponseMessage
-	forward_CoordinatorService_UpdateNode_0       = runtime.ForwardResponseMessage
-	forward_CoordinatorService_ReplaceNode_0      = runtime.ForwardResponseMessage
-	forward_CoordinatorService_ApplyRing_0        = runtime.ForwardResponseMessage
-	forward_CoordinatorService_AddPin_0           = runtime.ForwardResponseMessage
-	forward_CoordinatorService_RemovePin_0        = runtime.ForwardResponseMessage
-	forward_CoordinatorService_CreateRing_0       = runtime.ForwardResponseMessage
-	forward_CoordinatorService_GetRing_0          = runtime.ForwardResponseMessage
-	forward_CoordinatorService_ListRings_0        = runtime.ForwardResponseMessage
-	forward_CoordinatorService_DeleteRing_0       = runtime.ForwardResponseMessage
-	forward_CoordinatorService_UpdateRing_0       = runtime.ForwardResponseMessage
-	forward_CoordinatorService_ConvertRing_0      = runtime.ForwardResponseMessage
-	forward_CoordinatorService_RollbackRing_0     = runtime.ForwardResponseMessage
-	forward_CoordinatorService_GetHistory_0       = runtime.ForwardResponseMessage
-	forward_CoordinatorService_DiffRing_0         = runtime.ForwardResponseMessage
-	forward_CoordinatorService_RegisterMember_0   = runtime.ForwardResponseMessage
-	forward_CoordinatorService_RenewLease_0       = runtime.ForwardResponseMessage
-	forward_CoordinatorService_DeregisterMember_0 = runtime.ForwardResponseMessage
-	forward_CoordinatorService_ReportLoad_0       = runtime.ForwardResponseMessage
-	forward_CoordinatorService_GetLoad_0          = runtime.ForwardResponseMessage
-	forward_CoordinatorService_ListMoves_0        = runtime.ForwardResponseMessage
-	forward_CoordinatorService_ConfirmMoves_0     = runtime.ForwardResponseMessage
-	forward_CoordinatorService_ClaimShards_0      = runtime.ForwardResponseMessage
-	forward_CoordinatorService_RecoverRing_0      = runtime.ForwardResponseMessage
-	forward_CoordinatorService_GetStatus_0        = runtime.ForwardResponseMessage
-	forward_CoordinatorService_WatchRing_0        = runtime.ForwardResponseStream
+	forward_CoordinatorService_Lookup_0               = runtime.ForwardResponseMessage
+	forward_CoordinatorService_LookupBatch_0          = runtime.ForwardResponseMessage
+	forward_CoordinatorService_GetShuffleShard_0      = runtime.ForwardResponseMessage
+	forward_CoordinatorService_AddNode_0              = runtime.ForwardResponseMessage
+	forward_CoordinatorService_RemoveNode_0           = runtime.ForwardResponseMessage
+	forward_CoordinatorService_UpdateNode_0           = runtime.ForwardResponseMessage
+	forward_CoordinatorService_ReplaceNode_0          = runtime.ForwardResponseMessage
+	forward_CoordinatorService_ApplyRing_0            = runtime.ForwardResponseMessage
+	forward_CoordinatorService_AddPin_0               = runtime.ForwardResponseMessage
+	forward_CoordinatorService_RemovePin_0            = runtime.ForwardResponseMessage
+	forward_CoordinatorService_CreateRing_0           = runtime.ForwardResponseMessage
+	forward_CoordinatorService_GetRing_0              = runtime.ForwardResponseMessage
+	forward_CoordinatorService_ListRings_0            = runtime.ForwardResponseMessage
+	forward_CoordinatorService_DeleteRing_0           = runtime.ForwardResponseMessage
+	forward_CoordinatorService_UpdateRing_0           = runtime.ForwardResponseMessage
+	forward_CoordinatorService_ConvertRing_0          = runtime.ForwardResponseMessage
+	forward_CoordinatorService_RollbackRing_0         = runtime.ForwardResponseMessage
+	forward_CoordinatorService_GetHistory_0           = runtime.ForwardResponseMessage
+	forward_CoordinatorService_DiffRing_0             = runtime.ForwardResponseMessage
+	forward_CoordinatorService_RegisterMember_0       = runtime.ForwardResponseMessage
+	forward_CoordinatorService_RenewLease_0           = runtime.ForwardResponseMessage
+	forward_CoordinatorService_DeregisterMember_0     = runtime.ForwardResponseMessage
+	forward_CoordinatorService_ReportLoad_0           = runtime.ForwardResponseMessage
+	forward_CoordinatorService_GetLoad_0              = runtime.ForwardResponseMessage
+	forward_CoordinatorService_ListMoves_0            = runtime.ForwardResponseMessage
+	forward_CoordinatorService_ConfirmMoves_0         = runtime.ForwardResponseMessage
+	forward_CoordinatorService_ClaimShards_0          = runtime.ForwardResponseMessage
+	forward_CoordinatorService_RecoverRing_0          = runtime.ForwardResponseMessage
+	forward_CoordinatorService_GetStatus_0            = runtime.ForwardResponseMessage
+	forward_CoordinatorService_Simulate_0             = runtime.ForwardResponseMessage
+	forward_CoordinatorService_GetSimulationOptions_0 = runtime.ForwardResponseMessage
+	forward_CoordinatorService_WatchRing_0            = runtime.ForwardResponseStream
 )
