@@ -13,6 +13,7 @@ import (
 	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -40,6 +41,7 @@ func newGateway(ctx context.Context, coordinator pb.CoordinatorServiceClient) (h
 		runtime.WithIncomingHeaderMatcher(noHeader), runtime.WithOutgoingHeaderMatcher(noHeader),
 		// Otherwise a POST to a read's path would have its body taken for a form.
 		runtime.WithDisablePathLengthFallback(),
+		runtime.WithErrorHandler(explainUnreadable),
 		runtime.WithRoutingErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, code int) {
 			refuse(w, code, codes.Unimplemented, "no call has method %s and path %.200q; /openapi.json lists them", r.Method, r.URL.Path)
 		}),
@@ -58,11 +60,32 @@ func newGateway(ctx context.Context, coordinator pb.CoordinatorServiceClient) (h
 	return handler, routes.RegisterCoordinatorServiceHandlerClient(ctx, mux, coordinator)
 }
 
+// explainUnreadable adds advice to the gateway's own parse errors, which alone have no reason.
+func explainUnreadable(ctx context.Context, mux *runtime.ServeMux, form runtime.Marshaler, w http.ResponseWriter, r *http.Request, err error) {
+	if s := status.Convert(err); s.Code() == codes.InvalidArgument && len(s.Details()) == 0 {
+		part, advice := "query", "percent-encode each value"
+		if r.Method == http.MethodPost {
+			part, advice = "body", "send one JSON object"
+		}
+		err = statusOf(s.Code(), "cannot read the %s: %s; %s, with the fields and types in /openapi.json", part, s.Message(), advice).Err()
+	}
+	runtime.DefaultHTTPErrorHandler(ctx, mux, form, w, r, err)
+}
+
+// statusOf gives a bad request the reason that the coordinator would.
+func statusOf(code codes.Code, format string, args ...any) *status.Status {
+	s := status.Newf(code, format, args...)
+	if code == codes.InvalidArgument {
+		s, _ = s.WithDetails(&errdetails.ErrorInfo{Domain: "ringward", Reason: pb.Reason_REASON_INVALID.String()}) // fixed text always encodes
+	}
+	return s
+}
+
 // refuse answers in the form of any other error of the API.
 func refuse(w http.ResponseWriter, httpStatus int, code codes.Code, format string, args ...any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(httpStatus)
-	_ = jsonForm.NewEncoder(w).Encode(status.Newf(code, format, args...).Proto()) // the caller has gone
+	_ = jsonForm.NewEncoder(w).Encode(statusOf(code, format, args...).Proto()) // the caller has gone
 }
 
 // strictQuery refuses the parameters that the gateway would pass over in silence.
@@ -71,7 +94,7 @@ type strictQuery struct{ runtime.DefaultQueryParser }
 func (p *strictQuery) Parse(request proto.Message, query url.Values, inPath *utilities.DoubleArray) error {
 	for name, values := range query {
 		if !hasField(request.ProtoReflect().Descriptor(), name) {
-			return fmt.Errorf("this call has no parameter %.64q; /openapi.json lists those that it has", name)
+			return fmt.Errorf("this call has no parameter %.64q", name)
 		}
 		if !utf8.ValidString(strings.Join(values, " ")) {
 			return fmt.Errorf("parameter %q is not UTF-8; a key of other bytes goes in binary_key, as base64", name)

@@ -121,6 +121,8 @@ func TestMistakesOverHTTPChangeNothing(t *testing.T) {
 	}{
 		{addNode, `{"node": {"id": "a"}, "options": {"dryrun": true}}`, 400, "dryrun"},
 		{addNode + "?options.dry_run=true", `{"node": {"id": "a"}}`, 400, "takes no query"},
+		{addNode, `id=a`, 400, "send one JSON object"},
+		{"GET /v1/rings/default/lookup?key=100%", "", 400, "percent-encode"},
 		{addNode, `{"node": {"id": "a"}} {}`, 400, "after request body"},
 		{addNode, `{"node": {"id": "a"}, "options": {"expectedVersion": 7}}`, 409, "REASON_VERSION_MISMATCH"},
 		{"GET /v1/rings/default/nodes/add", "", 405, "no call has method GET"},
@@ -136,6 +138,9 @@ func TestMistakesOverHTTPChangeNothing(t *testing.T) {
 		assert.Equal(t, mistake.code, code, mistake.line)
 		assert.Contains(t, answer, mistake.says, mistake.line)
 		assert.True(t, json.Valid([]byte(answer)), answer)
+		if code == http.StatusBadRequest {
+			assert.Contains(t, answer, "REASON_INVALID", mistake.line)
+		}
 	}
 	assert.Zero(t, nodeCount(t, c))
 }
