@@ -5,6 +5,7 @@ http:
   rules:
     - {selector: ringward.v1.CoordinatorService.ListRings, get: "/v1/rings"}
     - {selector: ringward.v1.CoordinatorService.GetRing, get: "/v1/rings/{ring}"}
+    - {selector: ringward.v1.CoordinatorService.GetLayout, get: "/v1/rings/{ring}/layout"}
     - {selector: ringward.v1.CoordinatorService.Lookup, get: "/v1/rings/{ring}/lookup"}
     - {selector: ringward.v1.CoordinatorService.GetShuffleShard, get: "/v1/rings/{ring}/shuffle-shard"}
     - {selector: ringward.v1.CoordinatorService.WatchRing, get: "/v1/rings/{ring}/watch"}

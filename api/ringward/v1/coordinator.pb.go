@@ -3175,7 +3175,7 @@ var File_ringward_v1_coordinator_proto protoreflect.FileDescriptor
 
 const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\n" +
-	"\x1dringward/v1/coordinator.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/change.proto\x1a\x16ringward/v1/load.proto\x1a\x18ringward/v1/member.proto\x1a\x17ringward/v1/moves.proto\x1a\x16ringward/v1/ring.proto\x1a\x1aringward/v1/simulate.proto\x1a\x18ringward/v1/status.proto\"R\n" +
+	"\x1dringward/v1/coordinator.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/change.proto\x1a\x18ringward/v1/layout.proto\x1a\x16ringward/v1/load.proto\x1a\x18ringward/v1/member.proto\x1a\x17ringward/v1/moves.proto\x1a\x16ringward/v1/ring.proto\x1a\x1aringward/v1/simulate.proto\x1a\x18ringward/v1/status.proto\"R\n" +
 	"\vReadOptions\x12\x1f\n" +
 	"\vmin_version\x18\x01 \x01(\x04R\n" +
 	"minVersion\x12\"\n" +
@@ -3399,7 +3399,7 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\x04last\x18\x02 \x01(\bR\x04last\"N\n" +
 	"\tHeartbeat\x12+\n" +
 	"\x03age\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x03age\x12\x14\n" +
-	"\x05stale\x18\x02 \x01(\bR\x05stale2\x8b\x14\n" +
+	"\x05stale\x18\x02 \x01(\bR\x05stale2\xd7\x14\n" +
 	"\x12CoordinatorService\x12A\n" +
 	"\x06Lookup\x12\x1a.ringward.v1.LookupRequest\x1a\x1b.ringward.v1.LookupResponse\x12P\n" +
 	"\vLookupBatch\x12\x1f.ringward.v1.LookupBatchRequest\x1a .ringward.v1.LookupBatchResponse\x12\\\n" +
@@ -3416,6 +3416,7 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\n" +
 	"CreateRing\x12\x1e.ringward.v1.CreateRingRequest\x1a\x1f.ringward.v1.CreateRingResponse\x12D\n" +
 	"\aGetRing\x12\x1b.ringward.v1.GetRingRequest\x1a\x1c.ringward.v1.GetRingResponse\x12J\n" +
+	"\tGetLayout\x12\x1d.ringward.v1.GetLayoutRequest\x1a\x1e.ringward.v1.GetLayoutResponse\x12J\n" +
 	"\tListRings\x12\x1d.ringward.v1.ListRingsRequest\x1a\x1e.ringward.v1.ListRingsResponse\x12M\n" +
 	"\n" +
 	"DeleteRing\x12\x1e.ringward.v1.DeleteRingRequest\x1a\x1f.ringward.v1.DeleteRingResponse\x12M\n" +
@@ -3516,30 +3517,32 @@ var file_ringward_v1_coordinator_proto_goTypes = []any{
 	(*Delta)(nil),                        // 57: ringward.v1.Delta
 	(*Snapshot)(nil),                     // 58: ringward.v1.Snapshot
 	(*durationpb.Duration)(nil),          // 59: google.protobuf.Duration
-	(*RegisterMemberRequest)(nil),        // 60: ringward.v1.RegisterMemberRequest
-	(*RenewLeaseRequest)(nil),            // 61: ringward.v1.RenewLeaseRequest
-	(*DeregisterMemberRequest)(nil),      // 62: ringward.v1.DeregisterMemberRequest
-	(*ReportLoadRequest)(nil),            // 63: ringward.v1.ReportLoadRequest
-	(*GetLoadRequest)(nil),               // 64: ringward.v1.GetLoadRequest
-	(*ListMovesRequest)(nil),             // 65: ringward.v1.ListMovesRequest
-	(*ConfirmMovesRequest)(nil),          // 66: ringward.v1.ConfirmMovesRequest
-	(*ClaimShardsRequest)(nil),           // 67: ringward.v1.ClaimShardsRequest
-	(*RecoverRingRequest)(nil),           // 68: ringward.v1.RecoverRingRequest
-	(*GetStatusRequest)(nil),             // 69: ringward.v1.GetStatusRequest
-	(*SimulateRequest)(nil),              // 70: ringward.v1.SimulateRequest
-	(*GetSimulationOptionsRequest)(nil),  // 71: ringward.v1.GetSimulationOptionsRequest
-	(*RegisterMemberResponse)(nil),       // 72: ringward.v1.RegisterMemberResponse
-	(*RenewLeaseResponse)(nil),           // 73: ringward.v1.RenewLeaseResponse
-	(*DeregisterMemberResponse)(nil),     // 74: ringward.v1.DeregisterMemberResponse
-	(*ReportLoadResponse)(nil),           // 75: ringward.v1.ReportLoadResponse
-	(*GetLoadResponse)(nil),              // 76: ringward.v1.GetLoadResponse
-	(*ListMovesResponse)(nil),            // 77: ringward.v1.ListMovesResponse
-	(*ConfirmMovesResponse)(nil),         // 78: ringward.v1.ConfirmMovesResponse
-	(*ClaimShardsResponse)(nil),          // 79: ringward.v1.ClaimShardsResponse
-	(*RecoverRingResponse)(nil),          // 80: ringward.v1.RecoverRingResponse
-	(*GetStatusResponse)(nil),            // 81: ringward.v1.GetStatusResponse
-	(*SimulateResponse)(nil),             // 82: ringward.v1.SimulateResponse
-	(*GetSimulationOptionsResponse)(nil), // 83: ringward.v1.GetSimulationOptionsResponse
+	(*GetLayoutRequest)(nil),             // 60: ringward.v1.GetLayoutRequest
+	(*RegisterMemberRequest)(nil),        // 61: ringward.v1.RegisterMemberRequest
+	(*RenewLeaseRequest)(nil),            // 62: ringward.v1.RenewLeaseRequest
+	(*DeregisterMemberRequest)(nil),      // 63: ringward.v1.DeregisterMemberRequest
+	(*ReportLoadRequest)(nil),            // 64: ringward.v1.ReportLoadRequest
+	(*GetLoadRequest)(nil),               // 65: ringward.v1.GetLoadRequest
+	(*ListMovesRequest)(nil),             // 66: ringward.v1.ListMovesRequest
+	(*ConfirmMovesRequest)(nil),          // 67: ringward.v1.ConfirmMovesRequest
+	(*ClaimShardsRequest)(nil),           // 68: ringward.v1.ClaimShardsRequest
+	(*RecoverRingRequest)(nil),           // 69: ringward.v1.RecoverRingRequest
+	(*GetStatusRequest)(nil),             // 70: ringward.v1.GetStatusRequest
+	(*SimulateRequest)(nil),              // 71: ringward.v1.SimulateRequest
+	(*GetSimulationOptionsRequest)(nil),  // 72: ringward.v1.GetSimulationOptionsRequest
+	(*GetLayoutResponse)(nil),            // 73: ringward.v1.GetLayoutResponse
+	(*RegisterMemberResponse)(nil),       // 74: ringward.v1.RegisterMemberResponse
+	(*RenewLeaseResponse)(nil),           // 75: ringward.v1.RenewLeaseResponse
+	(*DeregisterMemberResponse)(nil),     // 76: ringward.v1.DeregisterMemberResponse
+	(*ReportLoadResponse)(nil),           // 77: ringward.v1.ReportLoadResponse
+	(*GetLoadResponse)(nil),              // 78: ringward.v1.GetLoadResponse
+	(*ListMovesResponse)(nil),            // 79: ringward.v1.ListMovesResponse
+	(*ConfirmMovesResponse)(nil),         // 80: ringward.v1.ConfirmMovesResponse
+	(*ClaimShardsResponse)(nil),          // 81: ringward.v1.ClaimShardsResponse
+	(*RecoverRingResponse)(nil),          // 82: ringward.v1.RecoverRingResponse
+	(*GetStatusResponse)(nil),            // 83: ringward.v1.GetStatusResponse
+	(*SimulateResponse)(nil),             // 84: ringward.v1.SimulateResponse
+	(*GetSimulationOptionsResponse)(nil), // 85: ringward.v1.GetSimulationOptionsResponse
 }
 var file_ringward_v1_coordinator_proto_depIdxs = []int32{
 	0,  // 0: ringward.v1.LookupRequest.read:type_name -> ringward.v1.ReadOptions
@@ -3614,60 +3617,62 @@ var file_ringward_v1_coordinator_proto_depIdxs = []int32{
 	24, // 69: ringward.v1.CoordinatorService.RemovePin:input_type -> ringward.v1.RemovePinRequest
 	26, // 70: ringward.v1.CoordinatorService.CreateRing:input_type -> ringward.v1.CreateRingRequest
 	28, // 71: ringward.v1.CoordinatorService.GetRing:input_type -> ringward.v1.GetRingRequest
-	30, // 72: ringward.v1.CoordinatorService.ListRings:input_type -> ringward.v1.ListRingsRequest
-	32, // 73: ringward.v1.CoordinatorService.DeleteRing:input_type -> ringward.v1.DeleteRingRequest
-	34, // 74: ringward.v1.CoordinatorService.UpdateRing:input_type -> ringward.v1.UpdateRingRequest
-	36, // 75: ringward.v1.CoordinatorService.ConvertRing:input_type -> ringward.v1.ConvertRingRequest
-	38, // 76: ringward.v1.CoordinatorService.RollbackRing:input_type -> ringward.v1.RollbackRingRequest
-	40, // 77: ringward.v1.CoordinatorService.GetHistory:input_type -> ringward.v1.GetHistoryRequest
-	42, // 78: ringward.v1.CoordinatorService.DiffRing:input_type -> ringward.v1.DiffRingRequest
-	60, // 79: ringward.v1.CoordinatorService.RegisterMember:input_type -> ringward.v1.RegisterMemberRequest
-	61, // 80: ringward.v1.CoordinatorService.RenewLease:input_type -> ringward.v1.RenewLeaseRequest
-	62, // 81: ringward.v1.CoordinatorService.DeregisterMember:input_type -> ringward.v1.DeregisterMemberRequest
-	63, // 82: ringward.v1.CoordinatorService.ReportLoad:input_type -> ringward.v1.ReportLoadRequest
-	64, // 83: ringward.v1.CoordinatorService.GetLoad:input_type -> ringward.v1.GetLoadRequest
-	65, // 84: ringward.v1.CoordinatorService.ListMoves:input_type -> ringward.v1.ListMovesRequest
-	66, // 85: ringward.v1.CoordinatorService.ConfirmMoves:input_type -> ringward.v1.ConfirmMovesRequest
-	67, // 86: ringward.v1.CoordinatorService.ClaimShards:input_type -> ringward.v1.ClaimShardsRequest
-	68, // 87: ringward.v1.CoordinatorService.RecoverRing:input_type -> ringward.v1.RecoverRingRequest
-	69, // 88: ringward.v1.CoordinatorService.GetStatus:input_type -> ringward.v1.GetStatusRequest
-	70, // 89: ringward.v1.CoordinatorService.Simulate:input_type -> ringward.v1.SimulateRequest
-	71, // 90: ringward.v1.CoordinatorService.GetSimulationOptions:input_type -> ringward.v1.GetSimulationOptionsRequest
-	44, // 91: ringward.v1.CoordinatorService.WatchRing:input_type -> ringward.v1.WatchRingRequest
-	6,  // 92: ringward.v1.CoordinatorService.Lookup:output_type -> ringward.v1.LookupResponse
-	9,  // 93: ringward.v1.CoordinatorService.LookupBatch:output_type -> ringward.v1.LookupBatchResponse
-	5,  // 94: ringward.v1.CoordinatorService.GetShuffleShard:output_type -> ringward.v1.GetShuffleShardResponse
-	11, // 95: ringward.v1.CoordinatorService.AddNode:output_type -> ringward.v1.AddNodeResponse
-	13, // 96: ringward.v1.CoordinatorService.RemoveNode:output_type -> ringward.v1.RemoveNodeResponse
-	16, // 97: ringward.v1.CoordinatorService.UpdateNode:output_type -> ringward.v1.UpdateNodeResponse
-	18, // 98: ringward.v1.CoordinatorService.ReplaceNode:output_type -> ringward.v1.ReplaceNodeResponse
-	20, // 99: ringward.v1.CoordinatorService.ApplyRing:output_type -> ringward.v1.ApplyRingResponse
-	23, // 100: ringward.v1.CoordinatorService.AddPin:output_type -> ringward.v1.AddPinResponse
-	25, // 101: ringward.v1.CoordinatorService.RemovePin:output_type -> ringward.v1.RemovePinResponse
-	27, // 102: ringward.v1.CoordinatorService.CreateRing:output_type -> ringward.v1.CreateRingResponse
-	29, // 103: ringward.v1.CoordinatorService.GetRing:output_type -> ringward.v1.GetRingResponse
-	31, // 104: ringward.v1.CoordinatorService.ListRings:output_type -> ringward.v1.ListRingsResponse
-	33, // 105: ringward.v1.CoordinatorService.DeleteRing:output_type -> ringward.v1.DeleteRingResponse
-	35, // 106: ringward.v1.CoordinatorService.UpdateRing:output_type -> ringward.v1.UpdateRingResponse
-	37, // 107: ringward.v1.CoordinatorService.ConvertRing:output_type -> ringward.v1.ConvertRingResponse
-	39, // 108: ringward.v1.CoordinatorService.RollbackRing:output_type -> ringward.v1.RollbackRingResponse
-	41, // 109: ringward.v1.CoordinatorService.GetHistory:output_type -> ringward.v1.GetHistoryResponse
-	43, // 110: ringward.v1.CoordinatorService.DiffRing:output_type -> ringward.v1.DiffRingResponse
-	72, // 111: ringward.v1.CoordinatorService.RegisterMember:output_type -> ringward.v1.RegisterMemberResponse
-	73, // 112: ringward.v1.CoordinatorService.RenewLease:output_type -> ringward.v1.RenewLeaseResponse
-	74, // 113: ringward.v1.CoordinatorService.DeregisterMember:output_type -> ringward.v1.DeregisterMemberResponse
-	75, // 114: ringward.v1.CoordinatorService.ReportLoad:output_type -> ringward.v1.ReportLoadResponse
-	76, // 115: ringward.v1.CoordinatorService.GetLoad:output_type -> ringward.v1.GetLoadResponse
-	77, // 116: ringward.v1.CoordinatorService.ListMoves:output_type -> ringward.v1.ListMovesResponse
-	78, // 117: ringward.v1.CoordinatorService.ConfirmMoves:output_type -> ringward.v1.ConfirmMovesResponse
-	79, // 118: ringward.v1.CoordinatorService.ClaimShards:output_type -> ringward.v1.ClaimShardsResponse
-	80, // 119: ringward.v1.CoordinatorService.RecoverRing:output_type -> ringward.v1.RecoverRingResponse
-	81, // 120: ringward.v1.CoordinatorService.GetStatus:output_type -> ringward.v1.GetStatusResponse
-	82, // 121: ringward.v1.CoordinatorService.Simulate:output_type -> ringward.v1.SimulateResponse
-	83, // 122: ringward.v1.CoordinatorService.GetSimulationOptions:output_type -> ringward.v1.GetSimulationOptionsResponse
-	45, // 123: ringward.v1.CoordinatorService.WatchRing:output_type -> ringward.v1.WatchRingResponse
-	92, // [92:124] is the sub-list for method output_type
-	60, // [60:92] is the sub-list for method input_type
+	60, // 72: ringward.v1.CoordinatorService.GetLayout:input_type -> ringward.v1.GetLayoutRequest
+	30, // 73: ringward.v1.CoordinatorService.ListRings:input_type -> ringward.v1.ListRingsRequest
+	32, // 74: ringward.v1.CoordinatorService.DeleteRing:input_type -> ringward.v1.DeleteRingRequest
+	34, // 75: ringward.v1.CoordinatorService.UpdateRing:input_type -> ringward.v1.UpdateRingRequest
+	36, // 76: ringward.v1.CoordinatorService.ConvertRing:input_type -> ringward.v1.ConvertRingRequest
+	38, // 77: ringward.v1.CoordinatorService.RollbackRing:input_type -> ringward.v1.RollbackRingRequest
+	40, // 78: ringward.v1.CoordinatorService.GetHistory:input_type -> ringward.v1.GetHistoryRequest
+	42, // 79: ringward.v1.CoordinatorService.DiffRing:input_type -> ringward.v1.DiffRingRequest
+	61, // 80: ringward.v1.CoordinatorService.RegisterMember:input_type -> ringward.v1.RegisterMemberRequest
+	62, // 81: ringward.v1.CoordinatorService.RenewLease:input_type -> ringward.v1.RenewLeaseRequest
+	63, // 82: ringward.v1.CoordinatorService.DeregisterMember:input_type -> ringward.v1.DeregisterMemberRequest
+	64, // 83: ringward.v1.CoordinatorService.ReportLoad:input_type -> ringward.v1.ReportLoadRequest
+	65, // 84: ringward.v1.CoordinatorService.GetLoad:input_type -> ringward.v1.GetLoadRequest
+	66, // 85: ringward.v1.CoordinatorService.ListMoves:input_type -> ringward.v1.ListMovesRequest
+	67, // 86: ringward.v1.CoordinatorService.ConfirmMoves:input_type -> ringward.v1.ConfirmMovesRequest
+	68, // 87: ringward.v1.CoordinatorService.ClaimShards:input_type -> ringward.v1.ClaimShardsRequest
+	69, // 88: ringward.v1.CoordinatorService.RecoverRing:input_type -> ringward.v1.RecoverRingRequest
+	70, // 89: ringward.v1.CoordinatorService.GetStatus:input_type -> ringward.v1.GetStatusRequest
+	71, // 90: ringward.v1.CoordinatorService.Simulate:input_type -> ringward.v1.SimulateRequest
+	72, // 91: ringward.v1.CoordinatorService.GetSimulationOptions:input_type -> ringward.v1.GetSimulationOptionsRequest
+	44, // 92: ringward.v1.CoordinatorService.WatchRing:input_type -> ringward.v1.WatchRingRequest
+	6,  // 93: ringward.v1.CoordinatorService.Lookup:output_type -> ringward.v1.LookupResponse
+	9,  // 94: ringward.v1.CoordinatorService.LookupBatch:output_type -> ringward.v1.LookupBatchResponse
+	5,  // 95: ringward.v1.CoordinatorService.GetShuffleShard:output_type -> ringward.v1.GetShuffleShardResponse
+	11, // 96: ringward.v1.CoordinatorService.AddNode:output_type -> ringward.v1.AddNodeResponse
+	13, // 97: ringward.v1.CoordinatorService.RemoveNode:output_type -> ringward.v1.RemoveNodeResponse
+	16, // 98: ringward.v1.CoordinatorService.UpdateNode:output_type -> ringward.v1.UpdateNodeResponse
+	18, // 99: ringward.v1.CoordinatorService.ReplaceNode:output_type -> ringward.v1.ReplaceNodeResponse
+	20, // 100: ringward.v1.CoordinatorService.ApplyRing:output_type -> ringward.v1.ApplyRingResponse
+	23, // 101: ringward.v1.CoordinatorService.AddPin:output_type -> ringward.v1.AddPinResponse
+	25, // 102: ringward.v1.CoordinatorService.RemovePin:output_type -> ringward.v1.RemovePinResponse
+	27, // 103: ringward.v1.CoordinatorService.CreateRing:output_type -> ringward.v1.CreateRingResponse
+	29, // 104: ringward.v1.CoordinatorService.GetRing:output_type -> ringward.v1.GetRingResponse
+	73, // 105: ringward.v1.CoordinatorService.GetLayout:output_type -> ringward.v1.GetLayoutResponse
+	31, // 106: ringward.v1.CoordinatorService.ListRings:output_type -> ringward.v1.ListRingsResponse
+	33, // 107: ringward.v1.CoordinatorService.DeleteRing:output_type -> ringward.v1.DeleteRingResponse
+	35, // 108: ringward.v1.CoordinatorService.UpdateRing:output_type -> ringward.v1.UpdateRingResponse
+	37, // 109: ringward.v1.CoordinatorService.ConvertRing:output_type -> ringward.v1.ConvertRingResponse
+	39, // 110: ringward.v1.CoordinatorService.RollbackRing:output_type -> ringward.v1.RollbackRingResponse
+	41, // 111: ringward.v1.CoordinatorService.GetHistory:output_type -> ringward.v1.GetHistoryResponse
+	43, // 112: ringward.v1.CoordinatorService.DiffRing:output_type -> ringward.v1.DiffRingResponse
+	74, // 113: ringward.v1.CoordinatorService.RegisterMember:output_type -> ringward.v1.RegisterMemberResponse
+	75, // 114: ringward.v1.CoordinatorService.RenewLease:output_type -> ringward.v1.RenewLeaseResponse
+	76, // 115: ringward.v1.CoordinatorService.DeregisterMember:output_type -> ringward.v1.DeregisterMemberResponse
+	77, // 116: ringward.v1.CoordinatorService.ReportLoad:output_type -> ringward.v1.ReportLoadResponse
+	78, // 117: ringward.v1.CoordinatorService.GetLoad:output_type -> ringward.v1.GetLoadResponse
+	79, // 118: ringward.v1.CoordinatorService.ListMoves:output_type -> ringward.v1.ListMovesResponse
+	80, // 119: ringward.v1.CoordinatorService.ConfirmMoves:output_type -> ringward.v1.ConfirmMovesResponse
+	81, // 120: ringward.v1.CoordinatorService.ClaimShards:output_type -> ringward.v1.ClaimShardsResponse
+	82, // 121: ringward.v1.CoordinatorService.RecoverRing:output_type -> ringward.v1.RecoverRingResponse
+	83, // 122: ringward.v1.CoordinatorService.GetStatus:output_type -> ringward.v1.GetStatusResponse
+	84, // 123: ringward.v1.CoordinatorService.Simulate:output_type -> ringward.v1.SimulateResponse
+	85, // 124: ringward.v1.CoordinatorService.GetSimulationOptions:output_type -> ringward.v1.GetSimulationOptionsResponse
+	45, // 125: ringward.v1.CoordinatorService.WatchRing:output_type -> ringward.v1.WatchRingResponse
+	93, // [93:126] is the sub-list for method output_type
+	60, // [60:93] is the sub-list for method input_type
 	60, // [60:60] is the sub-list for extension type_name
 	60, // [60:60] is the sub-list for extension extendee
 	0,  // [0:60] is the sub-list for field type_name
@@ -3679,6 +3684,7 @@ func file_ringward_v1_coordinator_proto_init() {
 		return
 	}
 	file_ringward_v1_change_proto_init()
+	file_ringward_v1_layout_proto_init()
 	file_ringward_v1_load_proto_init()
 	file_ringward_v1_member_proto_init()
 	file_ringward_v1_moves_proto_init()

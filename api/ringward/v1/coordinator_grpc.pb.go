@@ -33,6 +33,7 @@ const (
 	CoordinatorService_RemovePin_FullMethodName            = "/ringward.v1.CoordinatorService/RemovePin"
 	CoordinatorService_CreateRing_FullMethodName           = "/ringward.v1.CoordinatorService/CreateRing"
 	CoordinatorService_GetRing_FullMethodName              = "/ringward.v1.CoordinatorService/GetRing"
+	CoordinatorService_GetLayout_FullMethodName            = "/ringward.v1.CoordinatorService/GetLayout"
 	CoordinatorService_ListRings_FullMethodName            = "/ringward.v1.CoordinatorService/ListRings"
 	CoordinatorService_DeleteRing_FullMethodName           = "/ringward.v1.CoordinatorService/DeleteRing"
 	CoordinatorService_UpdateRing_FullMethodName           = "/ringward.v1.CoordinatorService/UpdateRing"
@@ -90,6 +91,8 @@ type CoordinatorServiceClient interface {
 	CreateRing(ctx context.Context, in *CreateRingRequest, opts ...grpc.CallOption) (*CreateRingResponse, error)
 	// GetRing describes a ring.
 	GetRing(ctx context.Context, in *GetRingRequest, opts ...grpc.CallOption) (*GetRingResponse, error)
+	// GetLayout describes a ring with its arcs and ideal shares, for drawing it.
+	GetLayout(ctx context.Context, in *GetLayoutRequest, opts ...grpc.CallOption) (*GetLayoutResponse, error)
 	// ListRings describes all rings, without their nodes.
 	ListRings(ctx context.Context, in *ListRingsRequest, opts ...grpc.CallOption) (*ListRingsResponse, error)
 	// DeleteRing deletes a ring and its history. If it has nodes, that needs force.
@@ -261,6 +264,16 @@ func (c *coordinatorServiceClient) GetRing(ctx context.Context, in *GetRingReque
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetRingResponse)
 	err := c.cc.Invoke(ctx, CoordinatorService_GetRing_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinatorServiceClient) GetLayout(ctx context.Context, in *GetLayoutRequest, opts ...grpc.CallOption) (*GetLayoutResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetLayoutResponse)
+	err := c.cc.Invoke(ctx, CoordinatorService_GetLayout_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -511,6 +524,8 @@ type CoordinatorServiceServer interface {
 	CreateRing(context.Context, *CreateRingRequest) (*CreateRingResponse, error)
 	// GetRing describes a ring.
 	GetRing(context.Context, *GetRingRequest) (*GetRingResponse, error)
+	// GetLayout describes a ring with its arcs and ideal shares, for drawing it.
+	GetLayout(context.Context, *GetLayoutRequest) (*GetLayoutResponse, error)
 	// ListRings describes all rings, without their nodes.
 	ListRings(context.Context, *ListRingsRequest) (*ListRingsResponse, error)
 	// DeleteRing deletes a ring and its history. If it has nodes, that needs force.
@@ -603,6 +618,9 @@ func (UnimplementedCoordinatorServiceServer) CreateRing(context.Context, *Create
 }
 func (UnimplementedCoordinatorServiceServer) GetRing(context.Context, *GetRingRequest) (*GetRingResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetRing not implemented")
+}
+func (UnimplementedCoordinatorServiceServer) GetLayout(context.Context, *GetLayoutRequest) (*GetLayoutResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetLayout not implemented")
 }
 func (UnimplementedCoordinatorServiceServer) ListRings(context.Context, *ListRingsRequest) (*ListRingsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListRings not implemented")
@@ -897,6 +915,24 @@ func _CoordinatorService_GetRing_Handler(srv interface{}, ctx context.Context, d
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(CoordinatorServiceServer).GetRing(ctx, req.(*GetRingRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinatorService_GetLayout_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetLayoutRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinatorServiceServer).GetLayout(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinatorService_GetLayout_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinatorServiceServer).GetLayout(ctx, req.(*GetLayoutRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -1308,6 +1344,10 @@ var CoordinatorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetRing",
 			Handler:    _CoordinatorService_GetRing_Handler,
+		},
+		{
+			MethodName: "GetLayout",
+			Handler:    _CoordinatorService_GetLayout_Handler,
 		},
 		{
 			MethodName: "ListRings",
