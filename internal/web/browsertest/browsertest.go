@@ -49,6 +49,9 @@ func New(t testing.TB) *Page {
 
 	p := &Page{t: t, ctx: ctx, faults: new(faults)}
 	require.NoError(t, chromedp.Listen(ctx, p.faults.observe), "starting Chromium")
+	// A scrollbar would cost a screenshot its right edge.
+	_, err = chromedp.Call(ctx, emulation.SetScrollbarsHidden, emulation.SetScrollbarsHiddenParams{Hidden: true})
+	require.NoError(t, err)
 	p.SetViewport(1280, 900)
 	return p
 }
