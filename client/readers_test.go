@@ -16,11 +16,11 @@ import (
 	"github.com/ringward/ringward/internal/store"
 )
 
-// steered gives a ring of a to f in which "hot" is pinned to a and read from a to d, and
+// steered gives a ring of a to f in which "hot" is pinned to and read from a to d, and
 // "pinned" is pinned to e and f. With shards, every 16th is pinned to b.
 func steered(t *testing.T, settings *pb.Settings) (*coordinatortest.Coordinator, *client.Client) {
 	t.Helper()
-	pins := []*pb.Pin{{Key: "hot", NodeIds: []string{"a"}}, {Key: "pinned", NodeIds: []string{"e", "f"}}}
+	pins := []*pb.Pin{{Key: "hot", NodeIds: []string{"a", "b", "c", "d"}}, {Key: "pinned", NodeIds: []string{"e", "f"}}}
 	for shard := uint32(0); shard < settings.GetShards(); shard += 16 {
 		pins = append(pins, &pb.Pin{Target: &pb.Pin_Shard{Shard: shard}, NodeIds: []string{"b"}})
 	}
@@ -34,9 +34,9 @@ func steered(t *testing.T, settings *pb.Settings) (*coordinatortest.Coordinator,
 }
 
 var steeredSettings = map[string]*pb.Settings{
-	"balanced":   {Replicas: new(uint32(2)), Shards: new(uint32(1024))},
-	"few shards": {Replicas: new(uint32(2)), Shards: new(uint32(24))},
-	"tagged":     {Replicas: new(uint32(2)), Scheme: "vnodes", HashTag: new("{}")},
+	"balanced":   {Replicas: new(uint32(4)), Shards: new(uint32(1024))},
+	"few shards": {Replicas: new(uint32(4)), Shards: new(uint32(24))},
+	"tagged":     {Replicas: new(uint32(4)), Scheme: "vnodes", HashTag: new("{}")},
 }
 
 func markDown(t *testing.T, c *client.Client, r *client.Ring, ring, id string) {

@@ -31,7 +31,8 @@ func (c caller) shares(ctx context.Context, t *testing.T, calls int) map[string]
 func TestAnyReaderSpreadsOverTheReadersThatCanBeReached(t *testing.T) {
 	t.Parallel()
 	config := store.Config{DataDir: t.TempDir()}
-	request := &pb.ApplyRingRequest{Ring: ringName, Nodes: nodes("a", "b", "c", "d", "e"), Pins: &pb.Pins{Pins: []*pb.Pin{{Key: "hot", NodeIds: []string{"a"}}}}}
+	request := &pb.ApplyRingRequest{Ring: ringName, Nodes: nodes("a", "b", "c", "d", "e"), Settings: &pb.Settings{Replicas: new(uint32(4))}}
+	request.Pins = &pb.Pins{Pins: []*pb.Pin{{Key: "hot", NodeIds: []string{"a", "b", "c", "d"}}}}
 	require.NoError(t, hotkeytest.Seed(t.Context(), config, request, map[string][]string{"hot": {"b", "c", "d"}}))
 	c := clusterOn(t, coordinatortest.Start(t, config), nil, request.GetNodes()...)
 	c.kill(c.startAll()["b"])

@@ -18,16 +18,17 @@ func (r *Ring) HotKeys() []*pb.HotKey { return r.hot.GetKeys() }
 // IsHot tells whether a position is published as hot.
 func (r *Ring) IsHot(position uint64) bool { return r.hotReaders.at(position) != nil }
 
-// Readers gives the slots that are up among a hot position's readers. They may include
-// the one that a lookup names, which then still counts once. The caller must not change them.
+// Readers gives the slots that are up among a hot position's readers, and within its pin if it
+// has one. They may include the one that a lookup names, which then still counts once. The
+// caller must not change them.
 func (r *Ring) Readers(position uint64) []uint16 { return r.hotReaders.at(position) }
 
 func (r *Ring) indexHotKeys() slotsByPosition {
 	readers := make(map[uint64][]uint16, len(r.HotKeys()))
 	for _, key := range r.HotKeys() {
-		slots := make([]uint16, 0, len(key.GetReaderSlots()))
+		slots, pin := make([]uint16, 0, len(key.GetReaderSlots())), r.PinnedTo(key.GetPosition())
 		for _, slot := range key.GetReaderSlots() {
-			if int(slot) < len(r.live) && r.live[slot] {
+			if int(slot) < len(r.live) && r.live[slot] && (pin == nil || slices.Contains(pin, uint16(slot))) {
 				slots = append(slots, uint16(slot))
 			}
 		}

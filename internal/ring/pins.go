@@ -126,6 +126,25 @@ func (r *Ring) Pinned(position uint64) bool {
 	return r.positionPins.at(position) != nil || r.ShardPinned(int(shard))
 }
 
+// PinnedTo gives those of a position's replicas that its pin names, or nil if no pin is
+// in effect for it. The caller must not change them.
+func (r *Ring) PinnedTo(position uint64) []uint16 {
+	if !r.Pinned(position) {
+		return nil
+	}
+	row, target := r.positionPins.at(position), &pb.Pin{Target: &pb.Pin_Position{Position: position}}
+	if row == nil {
+		shard, _ := r.placement.Shard(position)
+		row, target.Target = r.shardPins[int(shard)], &pb.Pin_Shard{Shard: shard}
+	}
+	at, _ := slices.BinarySearchFunc(r.Pins(), target, comparePins)
+	named := 0
+	for named < len(row) && slices.Contains(r.Pins()[at].GetNodeIds(), r.bySlot[row[named]].placed.ID) {
+		named++
+	}
+	return row[:named]
+}
+
 // placedAt is Placement.At with the pins of positions.
 func (r *Ring) placedAt(position uint64, room *scheme.Row) []uint16 {
 	if row := r.positionPins.at(position); row != nil {

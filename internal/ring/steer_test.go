@@ -143,3 +143,21 @@ func TestBadLoadSettingsAreRefused(t *testing.T) {
 		assert.ErrorContains(t, NewDraft("cache", nil).Create(settings), want)
 	}
 }
+
+func TestAPinConfinesAHotKeysReaders(t *testing.T) {
+	plain := next(t, nil, apply(&pb.Settings{HotKeys: new(true), Replicas: new(uint32(3))}, equalNodes(5)...))
+	hot := next(t, plain, steer(Steering{On: plain, HotKeys: &pb.HotKeys{Keys: []*pb.HotKey{{Position: 7, ReaderSlots: []uint32{1, 2, 3, 4}}}}}))
+	for _, target := range []*pb.PinTarget{positionTarget(7), shardTarget(0)} {
+		pair := next(t, hot, pinTo(target, "n0", "n3"))
+		assert.Equal(t, []uint16{3}, pair.Readers(7))
+		assert.Equal(t, []uint16{2}, next(t, pair, pinTo(positionTarget(7), "n2")).Readers(7))
+
+		alone := next(t, hot, pinTo(target, "n0"))
+		follower, err := hot.Apply(alone.DeltaFrom(hot))
+		require.NoError(t, err)
+		assert.Empty(t, follower.Readers(7))
+		assert.True(t, follower.IsHot(7))
+		assert.Equal(t, hot.Readers(7), next(t, alone, setDown("n0", true)).Readers(7), "the pin has no effect")
+	}
+	assert.Equal(t, hot.Readers(7), next(t, hot, pinTo(positionTarget(8), "n0")).Readers(7))
+}
