@@ -124,7 +124,7 @@ func (d *Draft) rollbackByHandoff(to *Ring, summary string) error {
 	if to.config.Shards != c.config.Shards || to.config.Hash != c.config.Hash || to.config.HashTag != c.config.HashTag || to.placement.Width() == 0 {
 		return invalid("version %d has no nodes, or other shards than ring %q has now, so handoff cannot take the data there", to.stamp.Version, d.name)
 	}
-	c.config, c.pins, c.entries = to.config, to.pins, slices.Clone(c.entries)
+	c.config, c.policy, c.pins, c.entries = to.config, c.policy.rolledBack(to.policy), to.pins, slices.Clone(c.entries)
 	present, wanted := c.indexByID(), map[string]uint16{}
 	var returning []*pb.Node
 	for _, e := range to.entries {

@@ -68,12 +68,12 @@ func (p policy) mergeHandoff(s *pb.Settings) (policy, error) {
 		if s.MaxMoves != nil || s.MovesPaused != nil || s.GetOnLoss() != "" {
 			return p, invalid("max_moves, moves_paused and on_loss need a ring with handoff; turn that on, or leave them out")
 		}
-		return policy{loadPolicy: p.loadPolicy, failOnDown: p.failOnDown, graceOverDefault: p.graceOverDefault}, nil
+		return p.withHandoff(false), nil
 	}
 	if s.GetOnDown() == reroute {
 		return p, invalid("with handoff, on_down is always fail: a stand-in would lack the data")
 	}
-	p.failOnDown, p.maxMoves = true, cmp.Or(p.maxMoves, defaultMaxMoves)
+	p = p.withHandoff(true)
 	if s.MaxMoves != nil {
 		if p.maxMoves = int(s.GetMaxMoves()); s.GetMaxMoves() < 1 || s.GetMaxMoves() > mostMoves {
 			return p, invalid("max_moves is %d; use 1 to %d", s.GetMaxMoves(), mostMoves)
@@ -88,6 +88,22 @@ func (p policy) mergeHandoff(s *pb.Settings) (policy, error) {
 		return p, invalid("%w on_loss %.64q; use %s or %s", scheme.ErrUnknown, onLoss, wait, reassign)
 	}
 	return p, nil
+}
+
+// withHandoff also sets what follows from having handoff or not.
+func (p policy) withHandoff(on bool) policy {
+	if !on {
+		return policy{loadPolicy: p.loadPolicy, failOnDown: p.failOnDown, graceOverDefault: p.graceOverDefault}
+	}
+	p.handoff, p.failOnDown, p.maxMoves = true, true, cmp.Or(p.maxMoves, defaultMaxMoves)
+	return p
+}
+
+// rolledBack is an earlier policy, as far as it goes with p's handoff and pause.
+func (p policy) rolledBack(to policy) policy {
+	to = to.withHandoff(p.handoff)
+	to.paused, to.hotKeys = p.paused, to.hotKeys && !p.handoff
+	return to
 }
 
 // fill sets p's fields in s. Unless all is set it leaves out the defaults, so that

@@ -10,7 +10,8 @@ import (
 )
 
 // Rollback brings back an earlier version's settings, nodes, pins and placement. Whether
-// the ring has handoff stays as it is. Hot keys are withdrawn until the leader's next round.
+// the ring has handoff, and moves_paused, stay as they are. Hot keys are withdrawn until the
+// leader's next round.
 func (d *Draft) Rollback(to *Ring, force bool) error {
 	if d.current == nil {
 		return NotFound(d.name)
@@ -23,9 +24,7 @@ func (d *Draft) Rollback(to *Ring, force bool) error {
 		return d.rollbackByHandoff(to, summary)
 	}
 	c := to.withHotKeys(nil)
-	if c.policy.handoff {
-		c.policy = before.policy
-	}
+	c.policy = before.policy.rolledBack(to.policy)
 	c.entries = slices.DeleteFunc(slices.Clone(c.entries), func(e *entry) bool { return !to.isPlaced(e) })
 	had, present := c.indexByID(), before.indexByID()
 	if _, err := d.without(before, func(id string) bool { _, stays := had[id]; return !stays }, force); err != nil {
