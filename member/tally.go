@@ -38,6 +38,8 @@ type tally struct {
 	total  uint64
 	shards []uint64
 	keys   *heavyKeys
+	// squares sums the square of each load that is in total.
+	squares float64
 }
 
 // newTally samples from the start as if it had counted headStart.
@@ -64,6 +66,7 @@ func (t *tally) add(key string, load uint64) bool {
 	// No part can overflow if the whole does not.
 	load = min(load, math.MaxUint64-t.total)
 	t.total += load
+	t.squares += float64(load) * float64(load)
 	if shard, ok := t.ring.Placement().Shard(position); ok {
 		t.shards[shard] += load
 	}
@@ -86,6 +89,7 @@ func (t *tally) close() *pb.ReportLoadRequest {
 	t.mu.Unlock()
 	report := &pb.ReportLoadRequest{
 		Period: durationpb.New(time.Since(t.began)), Version: t.ring.Stamp().Version, Total: t.total, ShardCount: uint32(len(t.shards)),
+		Grain: t.squares / float64(max(t.total, 1)),
 	}
 	least := t.leastReported()
 	report.Keys = t.keys.heaviest(least)

@@ -146,3 +146,19 @@ func BenchmarkRecord(b *testing.B) {
 		}
 	})
 }
+
+func TestAReportTellsItsGrain(t *testing.T) {
+	assert.Zero(t, reportOf(t, meterOn(t, &pb.Settings{})).GetGrain())
+
+	uneven := meterOn(t, &pb.Settings{})
+	uneven.RecordCost("a", 10)
+	uneven.RecordCost("b", 30)
+	assert.InDelta(t, (100+900)/40, reportOf(t, uneven).GetGrain(), 1e-9)
+
+	sampled := meterOn(t, &pb.Settings{})
+	sampled.tally.Load().coarsen(16 * resolution)
+	for range 1000 {
+		sampled.Record("a")
+	}
+	assert.InDelta(t, 16, reportOf(t, sampled).GetGrain(), 1e-9)
+}

@@ -13,6 +13,7 @@ import (
 )
 
 func TestZipfTrafficIsEvenWithinTenRounds(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("hashes millions of keys")
 	}
@@ -30,11 +31,12 @@ func TestZipfTrafficIsEvenWithinTenRounds(t *testing.T) {
 }
 
 func TestSteadyLoadChangesNothingOnceSettled(t *testing.T) {
-	for seed := range uint64(4) {
+	t.Parallel()
+	for seed := range uint64(shortened(4)) {
 		s := newSim(t, steered(), loadtest.Nodes(30), seed)
 		s.Send(loadtest.Zipf(s.Ring, 20_000, 0.7+0.1*float64(seed), seed))
 		s.run(settling)
-		assert.Zero(t, s.run(100), "seed %d", seed)
+		assert.Zero(t, s.run(shortened(100)), "seed %d", seed)
 		s.Rate *= 3
 		assert.Zero(t, s.run(20), "seed %d: more of the same traffic", seed)
 		assert.LessOrEqual(t, s.Imbalance(), 1.05)
@@ -42,15 +44,17 @@ func TestSteadyLoadChangesNothingOnceSettled(t *testing.T) {
 }
 
 func TestNoiseAloneMovesNothing(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ rate, noise float64 }{{0, 0}, {0.1, 0}, {2, 0}, {30, 0.02}, {5000, 0.15}} {
 		s := newSim(t, steered(), loadtest.Nodes(30), 1)
 		s.Rate, s.Noise = c.rate, c.noise
 		s.Send(loadtest.Zipf(s.Ring, 200_000, 0, 1))
-		assert.Zero(t, s.run(60), "%+v", c)
+		assert.Zero(t, s.run(shortened(60)), "%+v", c)
 	}
 }
 
 func TestShardsTooHeavyForANodeAreSeparatedAndIsolated(t *testing.T) {
+	t.Parallel()
 	settings := steered()
 	settings.HotKeys = nil
 	s := newSim(t, settings, loadtest.Nodes(20), 1)
@@ -66,7 +70,7 @@ func TestShardsTooHeavyForANodeAreSeparatedAndIsolated(t *testing.T) {
 	for id, ratio := range ratios {
 		assert.Less(t, ratio, 1.05*0.75*20/18, id)
 	}
-	assert.Zero(t, s.run(100))
+	assert.Zero(t, s.run(shortened(100)))
 	described := s.describe()
 	for i, shard := range described.GetShards() {
 		assert.Equal(t, i < 2, shard.GetIsolated())
@@ -76,6 +80,7 @@ func TestShardsTooHeavyForANodeAreSeparatedAndIsolated(t *testing.T) {
 }
 
 func TestLoadFollowsWeight(t *testing.T) {
+	t.Parallel()
 	nodes := loadtest.Nodes(24)
 	for i, n := range nodes {
 		n.Weight = new([]float64{0.5, 1, 3}[i%3])
@@ -84,11 +89,12 @@ func TestLoadFollowsWeight(t *testing.T) {
 	s.zipf(0.9)
 	s.run(settling)
 	assert.LessOrEqual(t, s.Imbalance(), 1.05)
-	assert.Zero(t, s.run(50))
+	assert.Zero(t, s.run(shortened(50)))
 }
 
 func TestReplicasStaySpreadOverZones(t *testing.T) {
-	for _, replicated := range []float64{0, 0.3, 1} {
+	t.Parallel()
+	for _, replicated := range []float64{0.3, 0, 1}[:shortened(3)] {
 		settings := steered()
 		settings.Replicas = new(uint32(3))
 		s := newSim(t, settings, loadtest.Nodes(30, "a", "b", "c"), 3)
@@ -97,7 +103,7 @@ func TestReplicasStaySpreadOverZones(t *testing.T) {
 		require.Greater(t, s.Imbalance(), 1.1)
 		s.run(settling)
 		assert.LessOrEqual(t, s.Imbalance(), 1.05, "backups serve %v", replicated)
-		assert.Zero(t, s.run(30))
+		assert.Zero(t, s.run(shortened(30)))
 		for shard := range int(settings.GetShards()) {
 			zones := map[string]bool{}
 			for _, slot := range s.Ring.Placement().ShardRow(shard) {
@@ -109,6 +115,7 @@ func TestReplicasStaySpreadOverZones(t *testing.T) {
 }
 
 func TestJoinAndLeaveKeepTheBalance(t *testing.T) {
+	t.Parallel()
 	settings := steered()
 	settings.HotKeys = nil
 	s := newSim(t, settings, loadtest.Nodes(30), 4)
@@ -126,6 +133,7 @@ func TestJoinAndLeaveKeepTheBalance(t *testing.T) {
 }
 
 func TestFewShardsComeToRest(t *testing.T) {
+	t.Parallel()
 	settings := steered()
 	settings.Shards = new(uint32(128))
 	s := newSim(t, settings, loadtest.Nodes(20), 5)
@@ -133,10 +141,11 @@ func TestFewShardsComeToRest(t *testing.T) {
 	before := s.Imbalance()
 	s.run(2 * settling)
 	assert.Less(t, s.Imbalance(), min(1.15, before-0.1))
-	assert.Zero(t, s.run(100))
+	assert.Zero(t, s.run(shortened(100)))
 }
 
 func TestPinsDownNodesAndMaxOverloadAreRespected(t *testing.T) {
+	t.Parallel()
 	settings := steered()
 	settings.HotKeys, settings.MaxOverload = nil, new(1.1)
 	s := newSim(t, settings, loadtest.Nodes(16), 6)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"math"
 	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
@@ -25,6 +26,8 @@ func Check(report *pb.ReportLoadRequest) error {
 	switch period := report.GetPeriod(); {
 	case !period.IsValid() || period.AsDuration() < minPeriod:
 		return invalid("the load report's period is %v; give the time that it covers, at least %v", period.AsDuration(), minPeriod)
+	case !(report.GetGrain() >= 0) || math.IsInf(report.GetGrain(), 0):
+		return invalid("the load report's grain is %v; give the sum of the squared costs divided by their sum, or 0 if each is 1", report.GetGrain())
 	case count > scheme.MaxShards:
 		return invalid("the load report's shard_count is %d; a ring has at most %d shards", count, scheme.MaxShards)
 	case len(gaps) != len(report.GetShardLoads()):

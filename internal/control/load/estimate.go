@@ -12,7 +12,7 @@ const (
 	unheard = -1
 	// scatterRounds is how many rounds the measure of noise looks back.
 	scatterRounds = 7
-	// leastCount is how much load a node's estimate must rest on, on average, for shards to move.
+	// leastCount is how many calls a node's estimate must rest on, on average, for shards to move.
 	leastCount = 200
 )
 
@@ -36,9 +36,9 @@ func quantile(values []float64, q float64) float64 {
 }
 
 // noise is the standard deviation of one report, as a fraction of its load. It is at
-// least that of counting so many requests.
-func (m *Model) noise(count float64) float64 {
-	noise := 1 / math.Sqrt(max(count, 1))
+// least that of counting so many calls.
+func (m *Model) noise(calls float64) float64 {
+	noise := 1 / math.Sqrt(max(calls, 1))
 	if len(m.scatter) > 0 {
 		var room [scatterRounds]float64
 		noise = max(noise, quantile(append(room[:0], m.scatter...), 0.5))
@@ -46,14 +46,18 @@ func (m *Model) noise(count float64) float64 {
 	return noise
 }
 
-// reportedMean is the mean load per second in the latest reports of the nodes that are up.
-func (m *Model) reportedMean() float64 {
-	var total, count float64
+// reported sums the load per second in the latest reports of the nodes that are up.
+func (m *Model) reported() (total, count float64) {
 	for i := range m.nodes {
 		if n := &m.nodes[i]; n.up && n.period > 0 {
 			total, count = total+n.rate, count+1
 		}
 	}
+	return total, count
+}
+
+func (m *Model) reportedMean() float64 {
+	total, count := m.reported()
 	return total / max(count, 1)
 }
 
@@ -64,5 +68,5 @@ func (m *Model) enoughTraffic() bool {
 			reports, count = reports+float64(max(n.age, 1)), count+1
 		}
 	}
-	return m.reportedMean()*m.ring.LoadInterval().Seconds()*reports >= leastCount*count
+	return m.reportedMean()*m.ring.LoadInterval().Seconds()*reports >= leastCount*count*max(m.grain, 1)
 }

@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,6 +13,14 @@ import (
 
 // settling is how many rounds the balancer may go on trimming after a change.
 const settling = 30
+
+// shortened is a number of cases or rounds, or a quarter of it with -short.
+func shortened(count int) int {
+	if testing.Short() {
+		return max(1, count/4)
+	}
+	return count
+}
 
 type sim struct {
 	*loadtest.Sim
@@ -47,6 +56,20 @@ func (s sim) run(rounds int) (versions int) {
 		}
 	}
 	return versions
+}
+
+// confirmMoves carries out every step of handoff.
+func (s sim) confirmMoves() {
+	for s.Ring.Progress("").GetMovesLeft() > 0 {
+		steps := slices.Collect(s.Ring.Steps(""))
+		require.NotEmpty(s.t, steps)
+		for _, step := range steps {
+			report := &pb.StepReport{Shard: step.GetShard(), MoveId: step.GetMoveId(), Step: step.GetStep()}
+			s.change(func(d *ring.Draft) error {
+				return d.Confirm(&pb.MemberRef{Id: step.GetNodeId()}, []*pb.StepReport{report})
+			})
+		}
+	}
 }
 
 func (s sim) describe() *pb.Load { return s.Model.Describe(s.Ring, 10, s.Now) }

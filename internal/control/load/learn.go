@@ -76,12 +76,14 @@ func (m *Model) learn() {
 	for slot, c := range compared {
 		n := &m.nodes[slot]
 		if m.heardSince(uint16(slot), 0) {
-			if n.age = min(max(n.age, 0), int(c.keepAge)) + 1; c.replaced {
+			n.age = min(max(n.age, 0), int(c.keepAge)) + 1
+			if n.usual.fade(n.window.amounts, n.age); c.replaced {
 				n.age = 0
 			}
 		}
 		n.window = window{}
 	}
+	m.learnGrain()
 	for i := range m.cells {
 		m.cells[i].count = 0
 	}
@@ -107,6 +109,31 @@ func (m *Model) compare() []comparison {
 	return compared
 }
 
+// mostScale keeps any estimate from being scaled past the whole ring's load. A ratio to a
+// forecast near zero can be anything, and estimates without a report would keep the result.
+func (m *Model) mostScale() float64 {
+	var largest float64
+	consider := func(e estimate) {
+		if size := math.Abs(float64(e.rate)); size > largest {
+			largest = size
+		}
+	}
+	for i := range m.cells {
+		consider(m.cells[i].estimate)
+	}
+	for i := range m.nodes {
+		consider(m.nodes[i].stray)
+	}
+	for _, k := range m.keys {
+		consider(k.load)
+		consider(k.spread)
+	}
+	if total, _ := m.reported(); total > largest {
+		return total / largest
+	}
+	return 1
+}
+
 // judge measures the noise, and decides for each node how much of the past still holds.
 // scale is the factor by which all traffic has changed.
 func (m *Model) judge(compared []comparison) (scale float64, upheaved bool) {
@@ -117,7 +144,7 @@ func (m *Model) judge(compared []comparison) (scale float64, upheaved bool) {
 		}
 	}
 	if scale = 1; len(ratios) > 0 {
-		scale = quantile(ratios, 0.5)
+		scale = min(quantile(ratios, 0.5), m.mostScale())
 	}
 	mean, far := m.reportedMean(), 0
 	for slot := range compared {
@@ -125,7 +152,7 @@ func (m *Model) judge(compared []comparison) (scale float64, upheaved bool) {
 		if !m.heardSince(uint16(slot), 0) || n.age <= 0 {
 			continue
 		}
-		size := max(scale*c.foretold, mean, 1/n.window.seconds)
+		size := max(scale*c.foretold, mean, m.grainOf(n)/n.window.seconds)
 		miss := (c.reported - scale*c.foretold) / size / math.Sqrt(1+1/float64(n.age))
 		// The step from one miss to the next leaves out what the estimates have yet to catch up with.
 		step := miss
@@ -135,7 +162,7 @@ func (m *Model) judge(compared []comparison) (scale float64, upheaved bool) {
 		if n.miss, misses = miss, append(misses, math.Abs(step)); len(m.scatter) == 0 {
 			continue
 		}
-		deviations := miss / m.noise(size*n.window.seconds)
+		deviations := miss / m.noise(m.calls(n, size*n.window.seconds))
 		if n.drift += leanGain * (deviations - n.drift); math.Abs(deviations) > upheaval {
 			far++
 		}

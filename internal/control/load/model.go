@@ -37,6 +37,8 @@ type Model struct {
 
 	// scatter has, for the last few rounds, how far a typical report lay from its prediction.
 	scatter []float64
+	// grain is that of all the load in the estimates, or of the last that there was.
+	grain float64
 	// balancing is set from when a node passes startRatio until there is no more to trim.
 	balancing bool
 }
@@ -56,9 +58,12 @@ type node struct {
 	version uint64
 	rate    float64
 	period  float64
+	grain   float64
 	keys    []sighting
 
 	window window
+	// usual averages the amounts of its reports, over as many as its estimates do.
+	usual amounts
 	// stray is its load that is in none of its cells, and that no hot key explains.
 	stray          estimate
 	strayValidFrom uint64
@@ -70,6 +75,7 @@ type node struct {
 
 // window sums a node's reports since the last round.
 type window struct {
+	amounts
 	seconds, stray float64
 	// version is the earliest of theirs.
 	version uint64
@@ -94,7 +100,8 @@ func (m *Model) Report(r *ring.Ring, report *pb.ReportLoadRequest, now time.Time
 	}
 	n, seconds := &m.nodes[slot], report.GetPeriod().AsDuration().Seconds()
 	n.heardAt, n.version, n.period, n.rate = now, report.GetVersion(), seconds, float64(report.GetTotal())/seconds
-	n.keys = n.keys[:0]
+	total := float64(report.GetTotal())
+	n.grain, n.keys = min(max(report.GetGrain(), 1), total), n.keys[:0]
 	for _, k := range report.GetKeys() {
 		n.keys = append(n.keys, sighting{k.GetPosition(), k.GetKey(), float64(min(k.GetLoad(), report.GetTotal())) / seconds})
 	}
@@ -116,6 +123,7 @@ func (m *Model) Report(r *ring.Ring, report *pb.ReportLoadRequest, now time.Time
 		}
 	}
 	n.window.seconds += seconds
+	n.window.add(amounts{total, total * n.grain})
 	n.window.stray += float64(stray)
 }
 

@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 )
 
 func TestRestsWhileANodeIsSilent(t *testing.T) {
+	t.Parallel()
 	s := newSim(t, steered(), loadtest.Nodes(10), 1)
 	s.zipf(0.99)
 	assert.Contains(t, s.describe().GetResting(), "10 of the nodes")
@@ -27,6 +29,7 @@ func TestRestsWhileANodeIsSilent(t *testing.T) {
 }
 
 func TestRestsDuringAMassFailure(t *testing.T) {
+	t.Parallel()
 	s := newSim(t, steered(), nil, 1)
 	lapsed := map[string]ring.Incarnation{}
 	for i, n := range loadtest.Nodes(10) {
@@ -45,14 +48,36 @@ func TestRestsDuringAMassFailure(t *testing.T) {
 }
 
 func TestRestsWhileHandoffHasMovesLeft(t *testing.T) {
+	t.Parallel()
 	s := newSim(t, &pb.Settings{Shards: new(uint32(256)), BalanceLoad: new(true), Handoff: new(true)}, loadtest.Nodes(4), 1)
 	s.zipf(0.99)
 	require.Zero(t, s.Ring.Progress("").GetMovesLeft())
 	assert.Equal(t, 1, s.run(10), "nobody carries out the first round's moves")
 	assert.Contains(t, s.describe().GetResting(), "moves left")
+
+	stuck, resumed := s.Imbalance(), 0
+	for range settling {
+		s.confirmMoves()
+		resumed += s.run(1)
+	}
+	assert.Positive(t, resumed)
+	assert.Less(t, s.Imbalance(), min(stuck, 1.05))
+}
+
+func TestRestsWhileTheRingIsFrozen(t *testing.T) {
+	t.Parallel()
+	s := newSim(t, &pb.Settings{Shards: new(uint32(256)), BalanceLoad: new(true), Handoff: new(true)}, loadtest.Nodes(4), 1)
+	s.zipf(0.99)
+	s.change(func(d *ring.Draft) error { d.NoteRestore(s.Now); return nil })
+	assert.Zero(t, s.run(10))
+	assert.Contains(t, s.describe().GetResting(), "frozen")
+	s.change(func(d *ring.Draft) error { return d.Recover(s.Now, true) })
+	s.confirmMoves()
+	assert.Equal(t, 1, s.run(5), s.describe().GetResting())
 }
 
 func TestADecisionThatWasNotCommittedIsMadeAgain(t *testing.T) {
+	t.Parallel()
 	s := newSim(t, steered(), loadtest.Nodes(20), 1)
 	s.zipf(0.99)
 	s.run(1)
@@ -78,6 +103,7 @@ func soundReport() *pb.ReportLoadRequest {
 }
 
 func TestDescribesAReportAtOnceAndForgetsIt(t *testing.T) {
+	t.Parallel()
 	s := newSim(t, &pb.Settings{Shards: new(uint32(8))}, loadtest.Nodes(1), 1)
 	s.Model.Report(s.Ring, soundReport(), s.Now)
 	described := s.describe()
@@ -94,9 +120,13 @@ func TestDescribesAReportAtOnceAndForgetsIt(t *testing.T) {
 }
 
 func TestCheckRefusesMalformedReports(t *testing.T) {
+	t.Parallel()
 	require.NoError(t, load.Check(soundReport()))
 	for want, spoil := range map[string]func(*pb.ReportLoadRequest){
 		"period":         func(r *pb.ReportLoadRequest) { r.Period = nil },
+		"grain is NaN":   func(r *pb.ReportLoadRequest) { r.Grain = math.NaN() },
+		"grain is +Inf":  func(r *pb.ReportLoadRequest) { r.Grain = math.Inf(1) },
+		"grain is -1":    func(r *pb.ReportLoadRequest) { r.Grain = -1 },
 		"at most":        func(r *pb.ReportLoadRequest) { r.ShardCount = 1 << 21 },
 		"one of each":    func(r *pb.ReportLoadRequest) { r.ShardLoads = nil },
 		"twice":          func(r *pb.ReportLoadRequest) { r.ShardGaps[1] = 0 },

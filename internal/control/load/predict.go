@@ -107,7 +107,7 @@ func (m *Model) predict() *prediction {
 		b := &p.burdens[slot]
 		b.due = total * shares[slot]
 		b.level = b.due
-		b.uncertainty = m.noise(b.due*m.ring.LoadInterval().Seconds()) / math.Sqrt(float64(max(m.nodes[slot].age, 1)))
+		b.uncertainty = m.noise(m.calls(&m.nodes[slot], b.due*m.ring.LoadInterval().Seconds())) / math.Sqrt(float64(max(m.nodes[slot].age, 1)))
 	}
 	return p
 }

@@ -17,7 +17,7 @@ const (
 	publishAt, publishLateAt, withdrawAt = 0.4, 0.5, 0.2
 	// A key has readers for pieces of pieceSize, and keeps them while a piece stays within bounds.
 	pieceSize, leastPiece, mostPiece = 0.2, 0.08, 0.3
-	// leastKeyCount is how much of a key an interval must have for it to be more than chance.
+	// leastKeyCount is how many calls for a key an interval must have for it to be more than chance.
 	leastKeyCount = 30
 )
 
@@ -67,7 +67,8 @@ func (s *spreader) isHot(k *key) bool {
 	if k.load.age >= settledAge {
 		threshold = publishLateAt
 	}
-	return load*interval >= leastKeyCount && load > max(threshold, significant*s.noise(s.mean*interval))*s.mean
+	owner := &s.nodes[k.owner]
+	return s.calls(owner, load*interval) >= leastKeyCount && load > max(threshold, significant*s.noise(s.calls(owner, s.mean*interval)))*s.mean
 }
 
 // spreadOf is what a key's readers would share: until they have reported, all of it.
@@ -106,13 +107,15 @@ func (s *spreader) assign(k *key, wanted int) []uint16 {
 		slices.SortStableFunc(readers, func(a, b uint16) int { return cmp.Compare(s.score(a), s.score(b)) })
 		readers = readers[:wanted]
 	}
+	pin := s.ring.PinnedTo(k.position)
 	// A key's other replicas come last, as they may be serving its writes.
 	for _, replicas := range []bool{false, true} {
 		for _, candidate := range s.lightest {
 			if len(readers) == wanted {
 				break
 			}
-			if slot := candidate.slot; slot != k.owner && s.isReplica(k.position, slot) == replicas && !slices.Contains(k.readers, slot) {
+			slot := candidate.slot
+			if slot != k.owner && (pin == nil || slices.Contains(pin, slot)) && s.isReplica(k.position, slot) == replicas && !slices.Contains(k.readers, slot) {
 				readers = append(readers, slot)
 			}
 		}

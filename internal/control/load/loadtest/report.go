@@ -75,8 +75,12 @@ func (s *Sim) report(id string, version uint64, load served) *pb.ReportLoadReque
 	for _, k := range load.keys {
 		if hits := s.count(samples * k.Share / load.total); hits > 0 {
 			estimate := uint64(float64(hits) / samples * float64(report.Total))
-			report.Keys = append(report.Keys, &pb.KeyReport{Position: k.Position, Key: strconv.AppendUint(nil, k.Position, 16), Load: estimate})
+			report.Keys = append(report.Keys, &pb.KeyReport{Position: k.Position, Key: strconv.AppendUint(nil, k.Position, 16), Load: estimate * s.Cost})
 		}
 	}
+	for i := range report.ShardLoads {
+		report.ShardLoads[i] *= s.Cost
+	}
+	report.Total, report.Grain = report.Total*s.Cost, float64(s.Cost)
 	return report
 }

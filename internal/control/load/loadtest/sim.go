@@ -19,6 +19,8 @@ type Sim struct {
 	Now   time.Time
 	// Rate is the requests per second for each node of the ring.
 	Rate float64
+	// Cost is what members record for each request.
+	Cost uint64
 	// Noise is the standard deviation of a factor on each whole report, on top of that of counting.
 	Noise float64
 	// Unspread is the part of requests that ignore a hot key's readers, and Replicated
@@ -64,7 +66,7 @@ func New(settings *pb.Settings, nodes []*pb.Node, seed uint64) (*Sim, error) {
 	}
 	return &Sim{
 		Ring: draft.Build(ring.Stamp{StoreID: "simulated", Epoch: seed + 1, Version: 1}), Model: load.New(), Now: time.Unix(0, 0),
-		Rate: 5000, Noise: 0.02, Silent: map[string]bool{}, random: rand.New(rand.NewPCG(seed, 1)),
+		Rate: 5000, Cost: 1, Noise: 0.02, Silent: map[string]bool{}, random: rand.New(rand.NewPCG(seed, 1)),
 	}, nil
 }
 
