@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -77,9 +76,7 @@ func (c *comparison) run(ctx context.Context) error {
 		return err
 	}
 	if c.format == formatJSON {
-		encoder := json.NewEncoder(c.Stdout)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(report)
+		return encodeJSON(c.Stdout, report, "  ")
 	}
 	_, err = io.WriteString(c.Stdout, describeComparison(report))
 	return err

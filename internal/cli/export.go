@@ -90,10 +90,13 @@ func (e *exportQuery) encode(r *ring.Ring, out destination) ([]byte, error) {
 				"add --to twemproxy if it is a proxy's configuration, or else remove it or name another file", e.path)
 		}
 	}
+	write := ringfile.YAML
 	if e.format == formatJSON {
-		return ringfile.JSON(r)
+		write = ringfile.JSON
 	}
-	return ringfile.YAML(r)
+	content, err := write(r)
+	// YAML's double quotes take the same escapes, and its encoder leaves nothing raw that needs two.
+	return printableJSON(content), err
 }
 
 func (e *exportQuery) proxyConfig(r *ring.Ring, existing []byte) ([]byte, error) {

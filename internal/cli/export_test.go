@@ -235,3 +235,19 @@ func TestAnExportGivesItsOwnPlacementOrIsRefused(t *testing.T) {
 	sh.ok("node update n2 --tokens 5")
 	sh.fails(exitFailure, `cannot clear the tokens of node "n2"`, "apply -f", file)
 }
+
+func TestApplyingAnExportUndoesLaterSettings(t *testing.T) {
+	t.Parallel()
+	sh, _ := newShell(t)
+	sh.fill("shards: 16", 3)
+	for _, export := range []string{"ring export", "ring export -o json"} {
+		file, want := sh.ok(export), sh.ring("default").GetSettings()
+		for _, later := range []string{
+			"--balance-load --max-churn 0.5 --hot-keys --load-interval 1s", "--grace 1m --on-down fail --max-overload 3", "--handoff --max-moves 3",
+		} {
+			sh.ok("ring update " + later)
+			sh.reading(file).ok("apply --file -")
+			assert.Equal(t, want.String(), sh.ring("default").GetSettings().String(), later)
+		}
+	}
+}

@@ -3,10 +3,16 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/ringward/ringward/internal/cli/compare"
 )
 
 // print writes a response as JSON, or else the text that describes it.
@@ -31,6 +37,36 @@ func writeJSON(w io.Writer, m proto.Message, layout func(*bytes.Buffer, []byte) 
 		return err
 	}
 	out.WriteByte('\n')
-	_, err = out.WriteTo(w)
+	_, err = w.Write(printableJSON(out.Bytes()))
 	return err
+}
+
+// encodeJSON is writeJSON for what is no protobuf message. With no indent it writes one line.
+func encodeJSON[T event | *compare.Report](w io.Writer, value T, indent string) error {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := w.Write(printableJSON(out.Bytes()))
+	return err
+}
+
+// printableJSON escapes what printable would and JSON's encoders leave raw, such as C1
+// controls and bidi overrides. Those occur only in strings, so the values stay the same.
+func printableJSON(encoded []byte) []byte {
+	unprintable := func(r rune) bool { return r > '~' && !strconv.IsPrint(r) }
+	var out []byte
+	for {
+		at := bytes.IndexFunc(encoded, unprintable)
+		if at < 0 {
+			return append(out, encoded...)
+		}
+		r, size := utf8.DecodeRune(encoded[at:])
+		out, encoded = append(out, encoded[:at]...), encoded[at+size:]
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -80,7 +79,7 @@ func (w watcher) follow(ctx context.Context, r *client.Ring) error {
 
 func (w watcher) printEvent(e event) error {
 	if w.format == formatJSON {
-		return json.NewEncoder(w.Stdout).Encode(e)
+		return encodeJSON(w.Stdout, e, "")
 	}
 	_, err := fmt.Fprintln(w.Stdout, e)
 	return err

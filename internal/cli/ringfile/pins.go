@@ -2,6 +2,7 @@ package ringfile
 
 import (
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 	"google.golang.org/protobuf/proto"
@@ -13,17 +14,28 @@ import (
 
 type exportedPin struct {
 	Shard *uint32 `json:"shard,omitempty" yaml:"shard,omitempty"`
-	Key   string  `json:"key,omitempty" yaml:"key,omitempty"`
+	Key   pinKey  `json:"key,omitempty" yaml:"key,omitempty"`
 	// Position is text, as many readers of JSON round a number of 64 bits.
 	Position string   `json:"position,omitempty" yaml:"position,omitempty"`
 	Nodes    []string `json:"nodes" yaml:"nodes,flow"`
+}
+
+// pinKey is the only text of a ring that may be unprintable.
+type pinKey string
+
+// MarshalYAML quotes such a key, so that its characters can be written as escapes.
+func (k pinKey) MarshalYAML() (any, error) {
+	if strings.ContainsFunc(string(k), func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: string(k)}, nil
+	}
+	return string(k), nil
 }
 
 // exportPins never gives nil: a file must also undo the pins that were made after it.
 func exportPins(pins []*pb.Pin) []exportedPin {
 	all := make([]exportedPin, len(pins))
 	for i, pin := range pins {
-		all[i] = exportedPin{Key: pin.GetKey(), Nodes: pin.GetNodeIds()}
+		all[i] = exportedPin{Key: pinKey(pin.GetKey()), Nodes: pin.GetNodeIds()}
 		if target, ofShard := pin.GetTarget().(*pb.Pin_Shard); ofShard {
 			all[i].Shard = &target.Shard
 		} else if pin.GetKey() == "" {

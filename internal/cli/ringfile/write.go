@@ -14,7 +14,8 @@ import (
 	"github.com/ringward/ringward/internal/ring/scheme"
 )
 
-// exported is a ring as a file holds it.
+// exported is a ring as a file holds it. It leaves out only the settings that the ring cannot
+// have, as apply keeps whatever a file does not mention.
 type exported struct {
 	Name        string            `json:"name" yaml:"name"`
 	Scheme      string            `json:"scheme" yaml:"scheme"`
@@ -31,13 +32,13 @@ type exported struct {
 	MaxOverload  float64        `json:"max_overload,omitempty" yaml:"max_overload,omitempty"`
 	OnDown       string         `json:"on_down" yaml:"on_down"`
 	Grace        string         `json:"grace" yaml:"grace"`
-	Handoff      bool           `json:"handoff,omitempty" yaml:"handoff,omitempty"`
+	Handoff      bool           `json:"handoff" yaml:"handoff"`
 	MaxMoves     uint32         `json:"max_moves,omitempty" yaml:"max_moves,omitempty"`
 	OnLoss       string         `json:"on_loss,omitempty" yaml:"on_loss,omitempty"`
-	BalanceLoad  bool           `json:"balance_load,omitempty" yaml:"balance_load,omitempty"`
+	BalanceLoad  bool           `json:"balance_load" yaml:"balance_load"`
 	MaxChurn     float64        `json:"max_churn,omitempty" yaml:"max_churn,omitempty"`
-	HotKeys      bool           `json:"hot_keys,omitempty" yaml:"hot_keys,omitempty"`
-	LoadInterval string         `json:"load_interval,omitempty" yaml:"load_interval,omitempty"`
+	HotKeys      bool           `json:"hot_keys" yaml:"hot_keys"`
+	LoadInterval string         `json:"load_interval" yaml:"load_interval"`
 	Nodes        []exportedNode `json:"nodes" yaml:"nodes"`
 	Pins         []exportedPin  `json:"pins" yaml:"pins"`
 	Table        rowList        `json:"table,omitempty" yaml:"table,omitempty"`
@@ -91,9 +92,7 @@ func export(r *ring.Ring) exported {
 		OnDown: s.GetOnDown(), Grace: FormatGrace(s.GetGrace()), Nodes: make([]exportedNode, 0, r.Len()),
 		Handoff: s.GetHandoff(), MaxMoves: s.GetMaxMoves(), OnLoss: s.GetOnLoss(),
 		BalanceLoad: s.GetBalanceLoad(), MaxChurn: s.GetMaxChurn(), HotKeys: s.GetHotKeys(), Pins: exportPins(r.Pins()),
-	}
-	if s.GetLoadInterval() != nil {
-		d.LoadInterval = r.LoadInterval().String()
+		LoadInterval: r.LoadInterval().String(),
 	}
 	for _, datacenter := range s.GetDatacenters() {
 		d.Datacenters[datacenter.GetName()] = datacenter.GetReplicas()
