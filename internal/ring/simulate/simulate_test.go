@@ -170,7 +170,7 @@ func TestRefusals(t *testing.T) {
 		_, err := Run(c.request)
 		var refusal *ring.Error
 		require.ErrorAs(t, err, &refusal, message)
-		assert.ErrorContains(t, err, message)
+		require.ErrorContains(t, err, message)
 		assert.Equal(t, c.reason, refusal.Reason, message)
 	}
 }

@@ -51,11 +51,11 @@ func (f *faults) observe(event any) {
 		f.found = append(f.found, (&chromedp.ExceptionError{ExceptionDetails: e.ExceptionDetails}).Error())
 	case *runtime.EventConsoleAPICalled:
 		if e.Type == "error" || e.Type == "assert" {
-			text := "console." + string(e.Type)
+			words := []string{"console." + string(e.Type)}
 			for _, arg := range e.Args {
-				text += " " + string(arg.Value) + arg.Description
+				words = append(words, string(arg.Value)+arg.Description)
 			}
-			f.found = append(f.found, text)
+			f.found = append(f.found, strings.Join(words, " "))
 		}
 	case *log.EventEntryAdded:
 		// Failed requests and breaches of the content security policy both come this way.

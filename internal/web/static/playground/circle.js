@@ -76,14 +76,10 @@ function dial({ keys, nodes }, parts) {
   ];
 }
 
-/** Names the virtual nodes, where there is room. */
+/** Names the virtual nodes that stand far enough from their neighbours to leave no doubt. */
 function pointLabels(points, turns) {
-  let freeFrom = 0;
-  return points.map(({ first, owner }, i) => {
-    if (first || turns[i] < freeFrom) return null;
-    freeFrom = turns[i] + 20 / (2 * Math.PI * RING);
-    return initial(polar(turns[i], RING + 24), owner, 'tag');
-  });
+  const clear = (i, j) => Math.abs(turns[i] - turns.at(j)) > 16 / (2 * Math.PI * RING);
+  return points.map(({ first, owner }, i) => !first && clear(i, i - 1) && clear(i, (i + 1) % turns.length) && initial(polar(turns[i], RING + 24), owner, 'tag'));
 }
 
 /** Nodes that would hide each other step outward, each on a stalk from its true place. */

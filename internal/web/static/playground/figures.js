@@ -30,7 +30,7 @@ export function showLoad({ state, result, colourOf, options }, remove) {
   if (focused >= 0) (rows.children[focused] ?? rows.lastChild).querySelector('button').focus();
 
   byId('gap').textContent = percent(result.gap);
-  byId('gap-sum').textContent = `(${busiest} − ${quietest}) ÷ ${Number(even.toFixed(2))}. With endless random keys: ${percent(result.shareGap)}.`;
+  fill(byId('gap-sum'), `= (${busiest} − ${quietest}) ÷ ${Number(even.toFixed(2))}`, el('br'), `With endless random keys: ${percent(result.shareGap)}`);
   const warnings = result.warnings.map((text) => `Note: ${text}.`).join(' ');
   Object.assign(byId('warnings'), { textContent: warnings, hidden: !warnings });
 }
