@@ -45,10 +45,11 @@ func TestSteadyLoadChangesNothingOnceSettled(t *testing.T) {
 
 func TestNoiseAloneMovesNothing(t *testing.T) {
 	t.Parallel()
+	even := loadtest.Zipf(newSim(t, steered(), loadtest.Nodes(30), 1).Ring, 200_000, 0, 1)
 	for _, c := range []struct{ rate, noise float64 }{{0, 0}, {0.1, 0}, {2, 0}, {30, 0.02}, {5000, 0.15}} {
 		s := newSim(t, steered(), loadtest.Nodes(30), 1)
 		s.Rate, s.Noise = c.rate, c.noise
-		s.Send(loadtest.Zipf(s.Ring, 200_000, 0, 1))
+		s.Send(even)
 		assert.Zero(t, s.run(shortened(60)), "%+v", c)
 	}
 }

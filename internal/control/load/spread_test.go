@@ -16,10 +16,10 @@ var celebrity = loadtest.Key{Position: 1 << 60, Share: 0.1}
 
 func TestAHotKeyIsSpreadOnAnySchemeAndWithdrawn(t *testing.T) {
 	t.Parallel()
-	for _, scheme := range []string{"balanced", "vnodes"} {
-		s := newSim(t, &pb.Settings{Scheme: scheme, HotKeys: new(true)}, loadtest.Nodes(20), 1)
+	for scheme, shards := range map[string]*uint32{"balanced": new(uint32(4096)), "vnodes": nil} {
+		s := newSim(t, &pb.Settings{Scheme: scheme, Shards: shards, HotKeys: new(true)}, loadtest.Nodes(20), 1)
 		s.zipf(0, celebrity)
-		assert.Equal(t, 1, s.run(4+shortened(11)), scheme)
+		assert.Equal(t, 1, s.run(15), scheme)
 		assert.InDelta(t, 10, len(s.Ring.Readers(celebrity.Position)), 1)
 		assert.Less(t, s.Imbalance(), 1.3)
 		described := s.describe().GetKeys()[0]
