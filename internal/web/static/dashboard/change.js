@@ -6,7 +6,7 @@ import { notice } from './parts.js';
 import { showPlan } from './planview.js';
 import { ringPath, state, update } from './state.js';
 
-const RANGES = 16_384;
+const RANGES = 32_768;
 const PATIENCE_MS = 60_000;
 const UNAVAILABLE = 14;
 
@@ -31,7 +31,9 @@ export function propose(change) {
   fill(byId('fields'), fields.map(([label, attributes]) => el('label', null, label, el('input', { autocomplete: 'off', ...attributes }))));
   ask(current);
   dialog.showModal();
-  if (!fields.length) plan(current, false);
+  if (!fields.length) return plan(current, false);
+  form.querySelector('input').focus();
+  form.querySelector('input').select();
 }
 
 function ask(change, problem) {

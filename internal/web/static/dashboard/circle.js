@@ -1,10 +1,12 @@
 // Draws a ring on a canvas: positions on the inner band, shares by zone on the outer.
-import { percent } from './format.js';
+import { colourAt } from '../shared/colour.js';
+import { percent, plural } from './format.js';
 import { isUp } from './model.js';
 
 // Radii, as parts of half the canvas.
 const POSITION_BAND = [0.47, 0.66];
 const SHARE_BAND = [0.73, 0.86];
+const SHARE_LABEL = 0.795;
 const ZONE_LINE = [0.885, 0.893];
 const ZONE_LABEL = 0.94;
 const DIMMED = 0.14;
@@ -13,8 +15,8 @@ const INK_ON_COLOUR = '#0b0f17';
 const angle = (turn) => (turn - 0.25) * 2 * Math.PI;
 
 /**
- * scene gives what to draw: ring, and optionally lit (the ids to leave bright), marks (arcs drawn
- * over a dimmed band of positions), position and lens (in turns).
+ * scene gives what to draw: ring, and optionally lit (the id to leave bright), marks (arcs drawn
+ * over a dimmed band of positions, to a height from 0 to 1), position and lens (in turns).
  */
 export function newCircle(canvas, scene) {
   let frame = 0;
@@ -40,12 +42,14 @@ export function pointedAt(canvas, ring, { offsetX, offsetY }) {
 
 function draw(pen, { ring, lit, marks, position, lens }) {
   for (const { from, to, node } of ring.arcs) pen.band(POSITION_BAND, from, to, node.colour, marks || !isUp(node) ? DIMMED : 1);
-  for (const { from, to, colour } of marks ?? []) pen.band(POSITION_BAND, from, to, colour, 1, 1);
+  const [floor, ceiling] = POSITION_BAND;
+  for (const { from, to, colour = pen.ink, height = 1 } of marks ?? []) pen.band([floor, floor + (ceiling - floor) * height], from, to, colour, 1, 2);
 
-  for (const zone of ring.zones) {
-    for (const slice of zone.slices) drawShare(pen, slice, lit);
+  for (const [i, zone] of ring.zones.entries()) {
+    const gap = ring.zones.length > 1 ? Math.min(0.004, (zone.to - zone.from) / 4) : 0;
+    if (pen.pixels(SHARE_BAND[1], zone.to - zone.from) < 2 * zone.slices.length) drawCrowd(pen, zone, gap, colourAt(i), lit);
+    else for (const slice of zone.slices) drawShare(pen, slice, lit);
     if (!zone.name && ring.zones.length === 1) continue;
-    const gap = Math.min(0.004, (zone.to - zone.from) / 4);
     pen.band(ZONE_LINE, zone.from + gap, zone.to - gap, pen.ink, 0.3);
     const name = zone.name || 'no zone';
     pen.label(ZONE_LABEL, zone, [`${name}  ${percent(zone.to - zone.from)}`, name], pen.ink);
@@ -60,18 +64,28 @@ function draw(pen, { ring, lit, marks, position, lens }) {
   }
 }
 
+/** Slices this thin would blend into grey, so the zone is one band, notched where a node is out. */
+function drawCrowd(pen, zone, gap, colour, lit) {
+  pen.band(SHARE_BAND, zone.from + gap, zone.to - gap, colour, lit ? DIMMED * 2 : 1);
+  for (const { from, to, node } of zone.slices) {
+    if (node.id === lit) pen.band(SHARE_BAND, from, to, pen.ink, 1, 2);
+    else if (!isUp(node)) pen.band([SHARE_BAND[0] - 0.02, SHARE_BAND[0] + 0.02], from, to, pen.ink, 1, 1);
+  }
+  pen.label(SHARE_LABEL, zone, [plural(zone.slices.length, 'node')], lit ? pen.ink : INK_ON_COLOUR);
+}
+
 function drawShare(pen, slice, lit) {
   const { from, to, node } = slice;
   const pixels = pen.pixels(SHARE_BAND[1], to - from);
   const gap = pixels > 6 ? ((to - from) / pixels) * Math.min(1.5, pixels / 20) : 0;
-  const chosen = lit?.has(node.id);
+  const chosen = node.id === lit;
   const bright = chosen || !lit;
   // A node that is out of lookups is a thin rim, so that its shape tells as well as its colour.
   const radii = isUp(node) ? SHARE_BAND : [SHARE_BAND[1] - 0.02, SHARE_BAND[1]];
   if (to > from) pen.band(radii, from + gap, to - gap, node.colour, bright ? 1 : DIMMED * 2, chosen ? 2 : 0);
   if (pixels < 24) return;
   const names = isUp(node) ? [node.id] : [`${node.id} (${node.status})`, node.id];
-  pen.label((SHARE_BAND[0] + SHARE_BAND[1]) / 2, slice, names, isUp(node) && bright ? INK_ON_COLOUR : pen.ink);
+  pen.label(SHARE_LABEL, slice, names, isUp(node) && bright ? INK_ON_COLOUR : pen.ink);
 }
 
 /** Draws in turns and radii, on a cleared canvas with the screen's own resolution. */

@@ -6,7 +6,7 @@ const fraction = new Intl.NumberFormat('en', { style: 'percent', maximumSignific
 
 export const count = (n) => whole.format(n);
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? '' : 's'}`;
-export const percent = (part) => fraction.format(part);
+export const percent = (part) => (part > 0 && part < 1e-8 ? '< 0.000001%' : fraction.format(part));
 export const ratio = (times) => `${times.toFixed(2)}×`;
 export const rate = (perSecond) => `${compact.format(perSecond)}/s`;
 

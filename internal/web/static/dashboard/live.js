@@ -4,7 +4,7 @@ import { coalesced, feed, pause, read } from './feed.js';
 import { ringOf } from './model.js';
 import { on, ringPath, state, update } from './state.js';
 
-const ARCS = 720;
+const ARCS = 360;
 const SILENCE_MS = 4000;
 const RETRY_MS = 1000;
 const POLL_MS = 2000;

@@ -2,9 +2,9 @@
 import { byId, el } from '../shared/dom.js';
 import { count, plural, rate, ratio } from './format.js';
 import { follow } from './live.js';
-import { notice } from './parts.js';
+import { action, notice } from './parts.js';
 import { patch } from './patch.js';
-import { on, state, update } from './state.js';
+import { on, onAction, state, update } from './state.js';
 
 const BADGES = { connecting: ['muted', '○ Connecting'], live: ['good', '● Live'], stale: ['warn', '▲ Stale'], disconnected: ['bad', '✕ Disconnected'] };
 
@@ -19,10 +19,12 @@ byId('rings').addEventListener('change', ({ target }) => {
 });
 addEventListener('popstate', () => choose(new URLSearchParams(location.search).get('ring')));
 
+onAction('dismiss', () => update({ outcome: '' }));
+
 on(['names', 'name'], () => {
   if (!state.name) return;
   patch(byId('rings'), [...new Set([...state.names ?? [], state.name])].map((name) => el('option', { value: name }, name)));
-  byId('rings').value = state.name;
+  if (byId('rings').value !== state.name) byId('rings').value = state.name;
   document.title = `${state.name} · Ringward`;
 });
 
@@ -35,7 +37,7 @@ on(['connection', 'trouble', 'ring', 'load', 'outcome'], () => {
   patch(byId('notices'),
     connection === 'disconnected' && notice('bad', `Disconnected: ${trouble}. Trying again. ${shown}`),
     connection === 'stale' && notice('warn', `Stale: the coordinator has lost touch with its store, and refuses changes. ${shown}`),
-    outcome && notice('good', outcome) || null,
+    outcome !== '' && notice('good', outcome, ' ', action('dismiss', null, 'Dismiss')),
     [...ring?.warnings ?? [], ...load?.warnings ?? []].map((warning) => notice('warn', `Warning: ${warning}`)));
 });
 

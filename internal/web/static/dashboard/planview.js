@@ -2,12 +2,13 @@
 import { byId, el, fill } from '../shared/dom.js';
 import { newCircle } from './circle.js';
 import { count, percent, plural } from './format.js';
-import { colourOf, spanOf } from './model.js';
+import { spanOf } from './model.js';
 import { facts, nodeName, note, notice } from './parts.js';
 import { state } from './state.js';
 
 const SHARES_SHOWN = 6;
-const NO_NODE = '#888888';
+const SECTORS = 120;
+const LOWEST_BAR = 0.08;
 const NO_RING = { arcs: [], zones: [] };
 
 let scene = {};
@@ -15,8 +16,7 @@ const redraw = newCircle(byId('plan-circle'), () => scene);
 
 /** Draws a dry run's result. remark says what the figures leave out. */
 export function showPlan({ plan, changed, previousVersion }, remark) {
-  const gainer = ({ from, to }) => to.find((id) => !from.includes(id)) ?? to[0];
-  scene = { ring: state.ring ?? NO_RING, marks: plan.ranges.map((range) => ({ ...spanOf(range), colour: gainer(range) ? colourOf(gainer(range)) : NO_NODE })) };
+  scene = { ring: state.ring ?? NO_RING, marks: bars(plan) };
   redraw();
   const about = plan.sampleSize ? '≈ ' : '';
   fill(byId('plan-centre'), el('strong', null, about + percent(plan.moved)), el('span', null, 'of the data moves'));
@@ -35,8 +35,23 @@ export function showPlan({ plan, changed, previousVersion }, remark) {
     plan.warnings.map((warning) => notice('warn', `Warning: ${warning}`)));
 }
 
+/**
+ * Sums the moving arcs by sector. Most are far thinner than a pixel, and drawn one by one a
+ * hundredth of them would cover the circle.
+ */
+function bars({ ranges, sampleSize }) {
+  const moving = new Array(SECTORS).fill(0);
+  for (const range of ranges) {
+    const span = spanOf(range);
+    const from = Math.min(span.from * SECTORS, SECTORS - 1e-9);
+    const to = from + Math.max(sampleSize ? 1 / sampleSize : span.to - span.from, 1e-12) * SECTORS;
+    for (let i = Math.floor(from); i < Math.min(to, SECTORS); i++) moving[i] += Math.min(to, i + 1) - Math.max(from, i);
+  }
+  return moving.flatMap((part, i) => (part > 0 ? { from: (i + 0.12) / SECTORS, to: (i + 0.88) / SECTORS, height: Math.min(Math.max(part, LOWEST_BAR), 1) } : []));
+}
+
 function legend({ ranges, rangeCount, sampleSize }) {
   const what = sampleSize ? `moving keys in a sample of ${count(sampleSize)}` : 'moving arcs';
-  const which = ranges.length < rangeCount ? `only the first ${count(ranges.length)} of ${count(rangeCount)} ${what}, clockwise from 0` : `all ${what} (${count(rangeCount)})`;
-  return `Highlighted: ${which}, in the new node’s colour and at least a pixel wide.`;
+  const which = ranges.length < rangeCount ? `only the first ${count(ranges.length)} of ${count(rangeCount)} ${what}, clockwise from 0` : `the ${what} (${count(rangeCount)})`;
+  return `The bars on the inner band show ${which}. The taller a bar, the more of its sector changes nodes.`;
 }

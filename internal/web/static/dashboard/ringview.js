@@ -20,14 +20,14 @@ const redraw = newCircle(canvas, () => {
   const arcs = node && (own.id === lit && own.digest === ring.digest ? own.arcs : ring.arcs.filter((arc) => arc.node === node));
   return {
     ring,
-    lit: node && new Set([lit]),
+    lit: node?.id,
     marks: arcs?.map((arc) => ({ ...arc, colour: node.colour })),
     position: position === null ? undefined : turn(position),
     lens: lens && spanOf(lens),
   };
 });
 
-const MOST_OWN_ARCS = 240;
+const MOST_OWN_ARCS = 360;
 const refreshOwn = feed('layout', 100, (ring) => ring.sampled && ring.byId.has(state.lit) && { nodeId: state.lit, arcsOnly: true, maxArcs: MOST_OWN_ARCS }, (layout) => {
   if (!layout?.arcs.length || layout.sampled) return;
   own = { id: state.ring.nodes[layout.arcs[0].nodeIndex]?.id, digest: layout.ring.digest, arcs: layout.arcs.map(spanOf) };

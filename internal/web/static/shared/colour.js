@@ -5,7 +5,7 @@ const GOLDEN_ANGLE = 137.508;
 
 /** The nth colour. Each stands well apart from those just before it. */
 export function colourAt(n) {
-  return FIRST[n] ?? `oklch(${[0.62, 0.78, 0.7][n % 3]} 0.13 ${((n * GOLDEN_ANGLE) % 360).toFixed(1)})`;
+  return FIRST[n] ?? `oklch(${[0.64, 0.78, 0.7, 0.66, 0.8, 0.68, 0.74][n % 7]} 0.13 ${((n * GOLDEN_ANGLE) % 360).toFixed(1)})`;
 }
 
 /** Gives each id the next colour, and the same one for as long as the palette lives. */
