@@ -71,6 +71,16 @@ func splitList(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
+// splitIDs is splitList for node ids, which may have spaces inside.
+func splitIDs(text string) (ids []string) {
+	for id := range strings.SplitSeq(text, ",") {
+		if id = strings.TrimSpace(id); id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // addChoice adds a flag that takes one of some words; the first is the default.
 func addChoice(cmd *cobra.Command, target *string, name, shorthand, usage string, choices ...string) {
 	*target = choices[0]

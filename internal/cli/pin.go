@@ -68,7 +68,7 @@ is up, its keys follow the ring.`,
 	c, target := newChange(p, cmd), newPinTarget(cmd)
 	var ids []string
 	cmd.Flags().Var(&parsedValue{kind: "id,...", set: func(text string) error {
-		ids = append(ids, splitList(text)...)
+		ids = append(ids, splitIDs(text)...)
 		_, err := someValidText(text)
 		return err
 	}}, "nodes", "the nodes, primary first")
@@ -132,7 +132,7 @@ func unpinCommand(p Process) *cobra.Command {
 // completeNodeList completes the last id of a comma-separated list.
 func (r *remote) completeNodeList(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	head := typed[:strings.LastIndexByte(typed, ',')+1]
-	ids, directive := r.completeNodes(cmd, splitList(head), typed[len(head):])
+	ids, directive := r.completeNodes(cmd, splitIDs(head), typed[len(head):])
 	for i, id := range ids {
 		ids[i] = head + id
 	}

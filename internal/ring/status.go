@@ -37,6 +37,9 @@ var reasonCodes = map[pb.Reason]codes.Code{
 	pb.Reason_REASON_REMOVED:          codes.FailedPrecondition,
 	pb.Reason_REASON_SHARD_MOVING:     codes.Unavailable,
 	pb.Reason_REASON_NOT_YET:          codes.FailedPrecondition,
+	pb.Reason_REASON_UNAUTHENTICATED:  codes.Unauthenticated,
+	pb.Reason_REASON_FORBIDDEN:        codes.PermissionDenied,
+	pb.Reason_REASON_OVERLOADED:       codes.ResourceExhausted,
 	pb.Reason_REASON_CORRUPT:          codes.DataLoss,
 }
 

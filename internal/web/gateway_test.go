@@ -183,6 +183,6 @@ func TestOpenAPIHasEveryCall(t *testing.T) {
 	service := pb.File_ringward_v1_coordinator_proto.Services().Get(0)
 	for i := range service.Methods().Len() {
 		name := string(service.Methods().Get(i).Name())
-		assert.True(t, strings.Contains(document, `"CoordinatorService_`+name+`"`), "%s has no route in api/routes.yaml", name)
+		assert.Equal(t, 1, strings.Count(document, `"CoordinatorService_`+name+`"`), "%s needs one route in api/routes.yaml", name)
 	}
 }

@@ -79,6 +79,13 @@ const (
 	// FAILED_PRECONDITION: with handoff, this must wait for moves to finish, for members
 	// to stop or for leases to run out.
 	Reason_REASON_NOT_YET Reason = 21
+	// UNAUTHENTICATED: the call has no credential, or one that is unknown or revoked.
+	Reason_REASON_UNAUTHENTICATED Reason = 22
+	// PERMISSION_DENIED: the credential has no role that allows this.
+	Reason_REASON_FORBIDDEN Reason = 23
+	// RESOURCE_EXHAUSTED: the coordinator has too much of such work, and did nothing. Try
+	// again after a pause, or at another coordinator.
+	Reason_REASON_OVERLOADED Reason = 24
 )
 
 // Enum value maps for Reason.
@@ -106,6 +113,9 @@ var (
 		19: "REASON_REMOVED",
 		20: "REASON_SHARD_MOVING",
 		21: "REASON_NOT_YET",
+		22: "REASON_UNAUTHENTICATED",
+		23: "REASON_FORBIDDEN",
+		24: "REASON_OVERLOADED",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":      0,
@@ -130,6 +140,9 @@ var (
 		"REASON_REMOVED":          19,
 		"REASON_SHARD_MOVING":     20,
 		"REASON_NOT_YET":          21,
+		"REASON_UNAUTHENTICATED":  22,
+		"REASON_FORBIDDEN":        23,
+		"REASON_OVERLOADED":       24,
 	}
 )
 
@@ -898,7 +911,7 @@ const file_ringward_v1_change_proto_rawDesc = "" +
 	"\vShareChange\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06before\x18\x02 \x01(\x01R\x06before\x12\x14\n" +
-	"\x05after\x18\x03 \x01(\x01R\x05after*\x9c\x04\n" +
+	"\x05after\x18\x03 \x01(\x01R\x05after*\xe5\x04\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eREASON_INVALID\x10\x01\x12\x19\n" +
@@ -922,7 +935,10 @@ const file_ringward_v1_change_proto_rawDesc = "" +
 	"\x10REASON_ID_IN_USE\x10\x12\x12\x12\n" +
 	"\x0eREASON_REMOVED\x10\x13\x12\x17\n" +
 	"\x13REASON_SHARD_MOVING\x10\x14\x12\x12\n" +
-	"\x0eREASON_NOT_YET\x10\x15B9Z7github.com/ringward/ringward/api/ringward/v1;ringwardv1b\x06proto3"
+	"\x0eREASON_NOT_YET\x10\x15\x12\x1a\n" +
+	"\x16REASON_UNAUTHENTICATED\x10\x16\x12\x14\n" +
+	"\x10REASON_FORBIDDEN\x10\x17\x12\x15\n" +
+	"\x11REASON_OVERLOADED\x10\x18B9Z7github.com/ringward/ringward/api/ringward/v1;ringwardv1b\x06proto3"
 
 var (
 	file_ringward_v1_change_proto_rawDescOnce sync.Once
