@@ -100,3 +100,12 @@ func TestOtherProgramsFormatsNeverDropPins(t *testing.T) {
 	s.ok("ring import --from twemproxy --prune -f", pool)
 	assert.Empty(t, s.ring("default").GetPins())
 }
+
+func TestAPinNamesIDsWithSpaces(t *testing.T) {
+	t.Parallel()
+	s, _ := newShell(t)
+	s.fill("replicas: 2\nshards: 16", 2)
+	s.ok("node add", "cache one")
+	s.ok("pin --key k --nodes", "cache one, n1")
+	assert.Equal(t, "k\tcache one,n1\n", s.ok("lookup k -o tsv"))
+}
