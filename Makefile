@@ -3,10 +3,19 @@ BUF := go tool -modfile=tools/buf/go.mod buf
 LINT = $(shell go tool -n -modfile=tools/lint/go.mod golangci-lint)
 GENERATED := api/ringward internal/store/storepb internal/web/ringward
 
-.PHONY: build test race lint generate check-generated bench ci
+.PHONY: build release test race lint generate check-generated bench ci
 
 build:
 	go build -o bin/coordinator ./cmd/coordinator
+
+VERSION = $(shell git describe --tags --always --dirty --abbrev=12)
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST = dist
+# Static, and the same bytes from any directory.
+RELEASE_ENV = CGO_ENABLED=0 GOFLAGS=-trimpath GOAMD64=v1 GOARM64=v8.0
+
+release:
+	$(RELEASE_ENV) deploy/release.sh "$(DIST)" "$(VERSION)" $(PLATFORMS)
 
 test:
 	go test ./...

@@ -22,8 +22,14 @@ func versionLine() string {
 	return fmt.Sprintf("coordinator %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
-// version is the tag or commit that the go command stamped on the build.
+// release is set by the linker, in archives and images.
+var release string
+
+// version is the release, or else the tag or commit that the go command stamped on the build.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		return build.Main.Version
 	}
