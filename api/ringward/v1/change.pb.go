@@ -733,7 +733,10 @@ type CommitRequest struct {
 	// The address that the request came from.
 	Peer string `protobuf:"bytes,2,opt,name=peer,proto3" json:"peer,omitempty"`
 	// For people, such as `add "a"`.
-	Summary       string `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
+	Summary string `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
+	// Who the coordinator found the caller to be, written as Membership.owner is. Empty
+	// without an access file, and for the coordinators' own changes.
+	Principal     string `protobuf:"bytes,4,opt,name=principal,proto3" json:"principal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -785,6 +788,13 @@ func (x *CommitRequest) GetPeer() string {
 func (x *CommitRequest) GetSummary() string {
 	if x != nil {
 		return x.Summary
+	}
+	return ""
+}
+
+func (x *CommitRequest) GetPrincipal() string {
+	if x != nil {
+		return x.Principal
 	}
 	return ""
 }
@@ -903,11 +913,12 @@ const file_ringward_v1_change_proto_rawDesc = "" +
 	"\x05stamp\x18\x01 \x01(\v2\x12.ringward.v1.StampR\x05stamp\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x126\n" +
 	"\brequests\x18\x03 \x03(\v2\x1a.ringward.v1.CommitRequestR\brequests\x12%\n" +
-	"\x04plan\x18\x04 \x01(\v2\x11.ringward.v1.PlanR\x04plan\"U\n" +
+	"\x04plan\x18\x04 \x01(\v2\x11.ringward.v1.PlanR\x04plan\"s\n" +
 	"\rCommitRequest\x12\x16\n" +
 	"\x06author\x18\x01 \x01(\tR\x06author\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x18\n" +
-	"\asummary\x18\x03 \x01(\tR\asummary\"K\n" +
+	"\asummary\x18\x03 \x01(\tR\asummary\x12\x1c\n" +
+	"\tprincipal\x18\x04 \x01(\tR\tprincipal\"K\n" +
 	"\vShareChange\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06before\x18\x02 \x01(\x01R\x06before\x12\x14\n" +

@@ -1092,7 +1092,9 @@ type UpdateNodeRequest struct {
 	// Take the node out of lookups, or put it back. It keeps its place.
 	Drained *bool `protobuf:"varint,11,opt,name=drained,proto3,oneof" json:"drained,omitempty"`
 	// Mark a static node down or up.
-	Down          *bool `protobuf:"varint,12,opt,name=down,proto3,oneof" json:"down,omitempty"`
+	Down *bool `protobuf:"varint,12,opt,name=down,proto3,oneof" json:"down,omitempty"`
+	// Give a member to another owner; see Membership.owner.
+	Owner         *string `protobuf:"bytes,13,opt,name=owner,proto3,oneof" json:"owner,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1209,6 +1211,13 @@ func (x *UpdateNodeRequest) GetDown() bool {
 		return *x.Down
 	}
 	return false
+}
+
+func (x *UpdateNodeRequest) GetOwner() string {
+	if x != nil && x.Owner != nil {
+		return *x.Owner
+	}
+	return ""
 }
 
 // Tokens wraps a list so that "none" differs from "unchanged".
@@ -3252,7 +3261,7 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\x03ids\x18\x02 \x03(\tR\x03ids\x124\n" +
 	"\aoptions\x18\x03 \x01(\v2\x1a.ringward.v1.ChangeOptionsR\aoptions\"G\n" +
 	"\x12RemoveNodeResponse\x121\n" +
-	"\x06result\x18\x01 \x01(\v2\x19.ringward.v1.ChangeResultR\x06result\"\xdf\x03\n" +
+	"\x06result\x18\x01 \x01(\v2\x19.ringward.v1.ChangeResultR\x06result\"\x84\x04\n" +
 	"\x11UpdateNodeRequest\x12\x12\n" +
 	"\x04ring\x18\x01 \x01(\tR\x04ring\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1d\n" +
@@ -3266,7 +3275,8 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\tadoptable\x18\n" +
 	" \x01(\bH\x05R\tadoptable\x88\x01\x01\x12\x1d\n" +
 	"\adrained\x18\v \x01(\bH\x06R\adrained\x88\x01\x01\x12\x17\n" +
-	"\x04down\x18\f \x01(\bH\aR\x04down\x88\x01\x01B\n" +
+	"\x04down\x18\f \x01(\bH\aR\x04down\x88\x01\x01\x12\x19\n" +
+	"\x05owner\x18\r \x01(\tH\bR\x05owner\x88\x01\x01B\n" +
 	"\n" +
 	"\b_addressB\t\n" +
 	"\a_weightB\a\n" +
@@ -3278,7 +3288,8 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"_adoptableB\n" +
 	"\n" +
 	"\b_drainedB\a\n" +
-	"\x05_down\" \n" +
+	"\x05_downB\b\n" +
+	"\x06_owner\" \n" +
 	"\x06Tokens\x12\x16\n" +
 	"\x06tokens\x18\x01 \x03(\x06R\x06tokens\"G\n" +
 	"\x12UpdateNodeResponse\x121\n" +

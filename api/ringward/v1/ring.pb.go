@@ -731,7 +731,11 @@ type Membership struct {
 	// The id will never return, so the node is removed as soon as its lease lapses.
 	Ephemeral bool `protobuf:"varint,3,opt,name=ephemeral,proto3" json:"ephemeral,omitempty"`
 	// The member does its own steps. Those of any other node wait for an operator.
-	Handler       bool `protobuf:"varint,4,opt,name=handler,proto3" json:"handler,omitempty"`
+	Handler bool `protobuf:"varint,4,opt,name=handler,proto3" json:"handler,omitempty"`
+	// Who registered it: a principal's name, followed by ":" and the certificate's own name
+	// where a pattern matched that. Only the owner and admins may speak for the node, also
+	// while it is down. If empty, the first to register the node or renew its lease becomes the owner.
+	Owner         string `protobuf:"bytes,5,opt,name=owner,proto3" json:"owner,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -792,6 +796,13 @@ func (x *Membership) GetHandler() bool {
 		return x.Handler
 	}
 	return false
+}
+
+func (x *Membership) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
 }
 
 // Incarnation names one registration of a member.
@@ -2197,13 +2208,14 @@ const file_ringward_v1_ring_proto_rawDesc = "" +
 	"\n" +
 	"Datacenter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\breplicas\x18\x02 \x01(\rR\breplicas\"\xb1\x01\n" +
+	"\breplicas\x18\x02 \x01(\rR\breplicas\"\xc7\x01\n" +
 	"\n" +
 	"Membership\x12:\n" +
 	"\vincarnation\x18\x01 \x01(\v2\x18.ringward.v1.IncarnationR\vincarnation\x12/\n" +
 	"\x05lease\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05lease\x12\x1c\n" +
 	"\tephemeral\x18\x03 \x01(\bR\tephemeral\x12\x18\n" +
-	"\ahandler\x18\x04 \x01(\bR\ahandler\"?\n" +
+	"\ahandler\x18\x04 \x01(\bR\ahandler\x12\x14\n" +
+	"\x05owner\x18\x05 \x01(\tR\x05owner\"?\n" +
 	"\vIncarnation\x12\x18\n" +
 	"\aprocess\x18\x01 \x01(\x06R\aprocess\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\rR\x06number\"\xcc\x03\n" +

@@ -169,7 +169,10 @@ type Coordinator struct {
 	// It is the one that answers.
 	Self bool `protobuf:"varint,4,opt,name=self,proto3" json:"self,omitempty"`
 	// Why it could not be asked for its watchers, which are then left out.
-	Error         string `protobuf:"bytes,5,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,5,opt,name=error,proto3" json:"error,omitempty"`
+	// The Ed25519 public key of this process, by which the other coordinators know it.
+	// Empty if it has neither TLS nor an access file.
+	PublicKey     []byte `protobuf:"bytes,6,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -237,6 +240,13 @@ func (x *Coordinator) GetError() string {
 		return x.Error
 	}
 	return ""
+}
+
+func (x *Coordinator) GetPublicKey() []byte {
+	if x != nil {
+		return x.PublicKey
+	}
+	return nil
 }
 
 // EtcdMember is one of the endpoints that the coordinator was given.
@@ -394,13 +404,15 @@ const file_ringward_v1_status_proto_rawDesc = "" +
 	"\x05rings\x18\x03 \x03(\v2\x17.ringward.v1.RingStatusR\x05rings\x12\x19\n" +
 	"\bstore_id\x18\x04 \x01(\tR\astoreId\x12\x14\n" +
 	"\x05stale\x18\x05 \x01(\bR\x05stale\x12+\n" +
-	"\x03age\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x03age\"\x9f\x01\n" +
+	"\x03age\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x03age\"\xbe\x01\n" +
 	"\vCoordinator\x12\x18\n" +
 	"\aaddress\x18\x01 \x01(\tR\aaddress\x124\n" +
 	"\astarted\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x12\x16\n" +
 	"\x06leader\x18\x03 \x01(\bR\x06leader\x12\x12\n" +
 	"\x04self\x18\x04 \x01(\bR\x04self\x12\x14\n" +
-	"\x05error\x18\x05 \x01(\tR\x05error\"\x99\x01\n" +
+	"\x05error\x18\x05 \x01(\tR\x05error\x12\x1d\n" +
+	"\n" +
+	"public_key\x18\x06 \x01(\fR\tpublicKey\"\x99\x01\n" +
 	"\n" +
 	"EtcdMember\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x12\x18\n" +
