@@ -13,8 +13,10 @@ import (
 type serveFlags struct {
 	listen    listenFlags
 	advertise string
+	pprof     string
 	store     storeFlags
 	log       logFlags
+	capacity  capacityFlags
 }
 
 func serveCommand(p Process) *cobra.Command {
@@ -44,7 +46,9 @@ number of coordinators can share.`,
 	cmd.Flags().Var(parsed(&f.advertise, "host:port", dialableAddress), "advertise",
 		"where other coordinators reach this one (default --listen, with the host's name for an unspecified host)")
 	f.store.register(cmd)
+	f.capacity.register(cmd)
 	f.log.register(cmd)
+	cmd.Flags().Var(parsed(&f.pprof, "host:port", someText), "pprof", "serve Go's profiles on this loopback address")
 	cmd.Flags().VisitAll(allowVariable)
 	return cmd
 }
@@ -59,6 +63,16 @@ func (f *serveFlags) serve(ctx context.Context, p Process) (err error) {
 		return err
 	}
 	defer listeners.close()
+	stopPprof, err := startPprof(f.pprof, log)
+	if err != nil {
+		return err
+	}
+	defer stopPprof()
+	traces, flushTraces, err := startTraces(ctx, p.Getenv, log)
+	if err != nil {
+		return err
+	}
+	defer flushTraces()
 
 	config, discard, err := f.store.config(p.Getenv)
 	if err != nil {
@@ -72,6 +86,8 @@ func (f *serveFlags) serve(ctx context.Context, p Process) (err error) {
 		return cmp.Or(ctx.Err(), err)
 	}
 	defer func() { err = errors.Join(err, coordinator.Close()) }()
+	coordinator.MaxStreams, coordinator.ShutdownDelay = f.capacity.maxStreams, f.capacity.shutdownDelay
+	coordinator.Traces = traces
 	coordinator.HTTPHosts = f.listen.hosts
 	if coordinator.Advertise, err = f.advertised(listeners.rpc.Addr()); err != nil {
 		return err

@@ -49,12 +49,12 @@ func (c loadCollector) Collect(samples chan<- prometheus.Metric) {
 
 func collectLoad(samples chan<- prometheus.Metric, name string, load *pb.Load) {
 	gauge := func(description *prometheus.Desc, value float64, labels ...string) {
-		samples <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, append([]string{name}, labels...)...)
+		samples <- ringGauge(description, name, value, labels...)
 	}
 	gauge(loadMetric, load.GetTotal())
 	gauge(loadImbalanceMetric, load.GetImbalance())
 	gauge(silentMetric, float64(load.GetSilentCount()))
-	gauge(restingMetric, float64(oneIf(load.GetResting() != "")))
+	gauge(restingMetric, oneIf(load.GetResting() != ""))
 	for _, node := range load.GetNodes() {
 		gauge(nodeLoadMetric, node.GetLoad(), node.GetId())
 	}

@@ -6,98 +6,81 @@ import (
 	grpcprom "github.com/grpc-ecosystem/go-grpc-middleware/providers/prometheus"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	pb "github.com/ringward/ringward/api/ringward/v1"
-	"github.com/ringward/ringward/internal/control"
 	"github.com/ringward/ringward/internal/store"
 )
 
+// latencyBuckets reach past etcd's timeout.
+var latencyBuckets = []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10}
+
+// metrics holds what is counted as it happens. None of it is by ring: a histogram
+// for each of 1,000 rings would outweigh all other series.
 type metrics struct {
 	registry *prometheus.Registry
 	rpc      *grpcprom.ServerMetrics
 	watchers prometheus.Gauge
+	attempts *prometheus.CounterVec
+
+	propagation, queueing, allocation, commit, batch prometheus.Histogram
 }
 
-func newMetrics(st *store.Store, controller *control.Controller) *metrics {
-	m := &metrics{
-		registry: prometheus.NewRegistry(),
-		rpc:      grpcprom.NewServerMetrics(),
-		watchers: prometheus.NewGauge(prometheus.GaugeOpts{Name: "ringward_watchers", Help: "Open WatchRing streams."}),
+func newMetrics() *metrics {
+	m := &metrics{registry: prometheus.NewRegistry(), rpc: grpcprom.NewServerMetrics()}
+	m.registry.MustRegister(m.rpc, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	add := promauto.With(m.registry)
+	histogram := func(name, help string, buckets []float64) prometheus.Histogram {
+		return add.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
 	}
-	m.registry.MustRegister(
-		m.rpc, m.watchers, ringCollector{st}, loadCollector{st, controller},
-		prometheus.NewGaugeFunc(
-			prometheus.GaugeOpts{Name: "ringward_store_age_seconds", Help: "Time since etcd last confirmed the coordinator's rings."},
-			func() float64 { return time.Duration(st.Age()).Seconds() }),
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-	)
+	m.watchers = add.NewGauge(prometheus.GaugeOpts{Name: "ringward_watchers", Help: "Open WatchRing streams."})
+	m.propagation = histogram("ringward_propagation_seconds", "Time from this coordinator having a version to a stream having sent it.", latencyBuckets)
+	m.queueing = histogram("ringward_change_queue_seconds", "Time that a change waits for an attempt to commit it.", latencyBuckets)
+	m.allocation = histogram("ringward_allocation_seconds", "Time that a commit spends on its edits, the allocator and the plan.", latencyBuckets)
+	m.commit = histogram("ringward_commit_seconds", "Time to write a commit to etcd.", latencyBuckets)
+	m.batch = histogram("ringward_commit_batch_size", "Changes that share a commit.", prometheus.ExponentialBuckets(1, 2, 9))
+	m.attempts = add.NewCounterVec(prometheus.CounterOpts{Name: "ringward_commit_attempts_total", Help: "Attempts to commit, by outcome."}, []string{"outcome"})
+	// A series that appears with its first event hides that event from rate().
+	for _, outcome := range []store.AttemptOutcome{store.Committed, store.Unwritten, store.Conflicted, store.Failed} {
+		m.attempts.WithLabelValues(string(outcome))
+	}
 	return m
 }
 
-var (
-	versionMetric = ringDescription("ringward_ring_version", "The version being served.")
-	nodesMetric   = ringDescription("ringward_ring_nodes", "Nodes in the ring.")
-	hotKeysMetric = ringDescription("ringward_ring_hot_keys", "Keys that are published with extra readers.")
-	pinsMetric    = ringDescription("ringward_ring_pins", "Pinned shards and keys.")
-)
-
-// progressMetric is a series that only rings with handoff have.
-type progressMetric struct {
-	description *prometheus.Desc
-	kind        prometheus.ValueType
-	value       func(*pb.Progress) float64
-}
-
-func progressGauge(name, help string, value func(*pb.Progress) uint32) progressMetric {
-	return progressMetric{ringDescription(name, help), prometheus.GaugeValue, func(p *pb.Progress) float64 { return float64(value(p)) }}
-}
-
-var progressMetrics = []progressMetric{
-	{
-		ringDescription("ringward_ring_moves_total", "Shard moves that have finished."), prometheus.CounterValue,
-		func(p *pb.Progress) float64 { return float64(p.GetMovesDone()) },
-	},
-	progressGauge("ringward_ring_moves_left", "Shard moves still to finish.", (*pb.Progress).GetMovesLeft),
-	progressGauge("ringward_ring_steps_pending", "Steps that wait for their nodes.", (*pb.Progress).GetStepsPending),
-	progressGauge("ringward_ring_steps_stuck", "Pending steps that are blocked or have a problem.", (*pb.Progress).GetStepsStuck),
-	progressGauge("ringward_ring_shards_unavailable", "Shards that no live node has a current copy of.", (*pb.Progress).GetShardsUnavailable),
-	progressGauge("ringward_ring_frozen", "1 from a restore until the ring is recovered.", func(p *pb.Progress) uint32 { return oneIf(p.GetFrozen()) }),
-}
-
-func oneIf(condition bool) uint32 {
-	if condition {
-		return 1
+func (m *metrics) noteAttempt(a store.Attempt) {
+	m.attempts.WithLabelValues(string(a.Outcome)).Inc()
+	for _, caller := range a.Callers {
+		m.queueing.Observe(a.Began.Sub(caller.Queued).Seconds())
 	}
-	return 0
-}
-
-func ringDescription(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc(name, help, append([]string{"ring"}, labels...), nil)
-}
-
-// ringCollector reads the rings when scraped, so a deleted ring leaves no series behind.
-type ringCollector struct{ store *store.Store }
-
-func (c ringCollector) Describe(descriptions chan<- *prometheus.Desc) {
-	descriptions <- versionMetric
-	descriptions <- nodesMetric
-	descriptions <- hotKeysMetric
-	descriptions <- pinsMetric
-	for _, metric := range progressMetrics {
-		descriptions <- metric.description
+	if a.Outcome == store.Committed {
+		m.allocation.Observe(a.Built.Sub(a.Began).Seconds())
+		m.commit.Observe(a.Ended.Sub(a.Built).Seconds())
+		m.batch.Observe(float64(a.Changes))
 	}
 }
 
-func (c ringCollector) Collect(samples chan<- prometheus.Metric) {
-	for _, r := range c.store.Rings() {
-		samples <- prometheus.MustNewConstMetric(versionMetric, prometheus.GaugeValue, float64(r.Stamp().Version), r.Name())
-		samples <- prometheus.MustNewConstMetric(nodesMetric, prometheus.GaugeValue, float64(r.Len()), r.Name())
-		samples <- prometheus.MustNewConstMetric(hotKeysMetric, prometheus.GaugeValue, float64(len(r.HotKeys())), r.Name())
-		samples <- prometheus.MustNewConstMetric(pinsMetric, prometheus.GaugeValue, float64(len(r.Pins())), r.Name())
-		if progress := r.Progress(""); progress != nil {
-			for _, metric := range progressMetrics {
-				samples <- prometheus.MustNewConstMetric(metric.description, metric.kind, metric.value(progress), r.Name())
-			}
-		}
-	}
+func (m *metrics) notePropagation(delay time.Duration) { m.propagation.Observe(delay.Seconds()) }
+
+// gauge adds a series that is read at each scrape.
+func (m *metrics) gauge(name, help string, read func() float64) {
+	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read))
+}
+
+// exportState adds what is read from memory when scraped. A scrape never waits for etcd.
+func (s *Server) exportState() {
+	m := s.metrics
+	m.registry.MustRegister(&ringCollector{store: s.store, hub: &s.hub}, loadCollector{s.store, s.control})
+	m.gauge("ringward_store_age_seconds", "Time since etcd last confirmed the coordinator's rings.",
+		func() float64 { return time.Duration(s.store.Age()).Seconds() })
+	m.gauge("ringward_store_bytes", "What the rings take in etcd, with their history.",
+		func() float64 { return float64(s.store.Usage().Bytes) })
+	m.gauge("ringward_store_history_bytes", "The stored bytes that would be given up before a change is refused.",
+		func() float64 { return float64(s.store.Usage().HistoryBytes) })
+	m.gauge("ringward_store_limit_bytes", "The most that the rings may take in etcd.",
+		func() float64 { return float64(s.store.Usage().LimitBytes) })
+	m.gauge("ringward_coordinators", "Coordinators that this one last saw standing for election.",
+		func() float64 { return float64(len(s.control.Coordinators())) })
+	m.gauge("ringward_leader", "1 while this coordinator leads and is in touch with etcd.", func() float64 {
+		listed := s.control.Coordinators()
+		return oneIf(len(listed) > 0 && listed[0].GetSelf() && !s.store.Age().Stale())
+	})
 }

@@ -15,6 +15,9 @@ import (
 
 // peers holds the connections to other coordinators.
 type peers struct {
+	// traced is set before any other coordinator is listed.
+	traced grpc.DialOption
+
 	mu sync.Mutex
 	// A coordinator that restarts is another peer: its old connection may be backing off.
 	open map[peerID]*grpc.ClientConn
@@ -38,7 +41,7 @@ func (p *peers) dial(target *pb.Coordinator, listed []*pb.Coordinator) (pb.Coord
 		reconnect.BaseDelay, reconnect.MaxDelay = 50*time.Millisecond, 250*time.Millisecond
 		var err error
 		conn, err = grpc.NewClient(target.GetAddress(),
-			grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDisableServiceConfig(),
+			grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDisableServiceConfig(), p.traced,
 			grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 2 * time.Second}),
 			grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 2 * time.Second}))
 		if err != nil {

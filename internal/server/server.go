@@ -11,8 +11,10 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
@@ -31,8 +33,6 @@ const (
 	heartbeatInterval = time.Second
 	// drainTimeout is how long calls under way may hold up a shutdown.
 	drainTimeout = time.Second
-	// maxRequestBytes fits the largest legal ApplyRing.
-	maxRequestBytes = 80 << 20
 )
 
 // Server is one coordinator.
@@ -44,6 +44,12 @@ type Server struct {
 	Advertise string
 	// HTTPHosts, if set before Serve, are the names beside localhost that HTTP answers to.
 	HTTPHosts []string
+	// Traces, if set before Serve, takes a span for each call.
+	Traces trace.TracerProvider
+	// MaxStreams, if set before Serve, replaces DefaultMaxStreams.
+	MaxStreams int
+	// ShutdownDelay, if set before Serve, is how long it goes on, not ready, after its context ends.
+	ShutdownDelay time.Duration
 
 	store   *store.Store
 	hub     watch.Hub
@@ -52,6 +58,11 @@ type Server struct {
 	log     *slog.Logger
 	metrics *metrics
 
+	streams streamCount
+	heavy   *heavyWork
+	// leaving is set once the server has been told to stop.
+	leaving atomic.Bool
+
 	// running ends when the server begins to stop.
 	running context.Context
 	stop    context.CancelFunc
@@ -59,15 +70,20 @@ type Server struct {
 
 // Open opens the store that config names. The caller must Close the server.
 func Open(ctx context.Context, config store.Config) (*Server, error) {
-	s := &Server{log: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
+	s := &Server{heavy: newHeavyWork(), log: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
+	s.metrics = newMetrics()
 	config.OnChange = s.hub.Publish
+	config.OnAttempt = func(a store.Attempt) {
+		s.metrics.noteAttempt(a)
+		traceAttempt(a)
+	}
 	var err error
 	if s.store, err = store.Open(ctx, config); err != nil {
 		return nil, err
 	}
 	s.running, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.control = control.New(s.store, s.log)
-	s.metrics = newMetrics(s.store, s.control)
+	s.exportState()
 	return s, nil
 }
 
@@ -81,6 +97,7 @@ func (s *Server) Close() error {
 // Serve answers on both listeners until ctx ends, then shuts down and closes
 // them. It may be called once.
 func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listener) error {
+	s.peers.traced = s.tracedDialing()
 	bridge, err := newBridge()
 	if err != nil {
 		return err
@@ -97,7 +114,10 @@ func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listen
 	reflection.Register(rpc)
 	s.metrics.rpc.InitializeMetrics(rpc)
 	web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	limitHTTP(web)
 
+	ctx, stopLingering := s.linger(ctx, checks.Shutdown)
+	defer stopLingering()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return unless(rpc.Serve(rpcListener), grpc.ErrServerStopped) })
 	group.Go(func() error { return unless(bridged.Serve(bridge.listener), grpc.ErrServerStopped) })
@@ -123,16 +143,16 @@ func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listen
 }
 
 func (s *Server) newGRPC(first ...grpc.ServerOption) *grpc.Server {
-	rpc := grpc.NewServer(slices.Concat(first, s.interceptors(), []grpc.ServerOption{
+	rpc := grpc.NewServer(slices.Concat(first, s.tracedServing(), s.interceptors(), s.admissionOptions(), []grpc.ServerOption{
 		grpc.ForceServerCodecV2(newFrameCodec()),
-		grpc.MaxRecvMsgSize(maxRequestBytes),
+		grpc.MaxHeaderListSize(maxHeaderBytes), grpc.ConnectionTimeout(30 * time.Second),
 		// Workers keep their grown stacks, which a short call otherwise pays for.
 		grpc.NumStreamWorkers(uint32(8 * runtime.GOMAXPROCS(0))),
 		// Pings find readers that vanished, and are allowed from clients that want the same.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: 20 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	})...)
-	pb.RegisterCoordinatorServiceServer(rpc, s)
+	rpc.RegisterService(s.sizedService(), s)
 	return rpc
 }
 

@@ -22,7 +22,8 @@ func (s *Server) WatchRing(request *pb.WatchRingRequest, stream grpc.ServerStrea
 	name := ringName(request.GetRing())
 	reader := watch.Reader{
 		Ring: name, Have: ring.StampOf(request.GetHave()), Snapshot: request.GetSnapshot(),
-		Send: func(frame watch.Frame) error { return stream.SendMsg(frame) },
+		Send:     func(frame watch.Frame) error { return stream.SendMsg(frame) },
+		CaughtUp: s.metrics.notePropagation,
 		Heartbeat: func() watch.Frame {
 			age := s.store.RingAge(name)
 			return watch.HeartbeatFrame(time.Duration(age), age.Stale())

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -23,6 +24,7 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 		return nil, err
 	}
 
+	timed := Attempt{Ring: name, Began: time.Now()}
 	draft := ring.NewDraft(name, c.base.ring)
 	outcomes := make([]outcome, len(batch))
 	var changed, unchanged []int
@@ -43,6 +45,7 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 	}
 
 	current, dryRun := c.base.ring, batch[0].Options.GetDryRun()
+	timed.Built, timed.Changes = time.Now(), len(changed)
 	if len(changed) == 0 {
 		// That a ring or a node is missing would only hide why.
 		if err = s.confirmBase(ctx, c); err == nil && c.afterWipe {
@@ -50,11 +53,13 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 		}
 	} else {
 		c.build(draft, batch[0].listing)
+		timed.Built = time.Now()
 		if c.afterWipe {
 			c.plan.Warnings = append(c.plan.Warnings, wipeWarning)
 		}
 		current, err = c.ring, s.land(ctx, c, dryRun)
 	}
+	s.reportAttempt(timed, batch, err)
 	if err != nil {
 		return nil, err
 	}

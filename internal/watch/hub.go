@@ -8,6 +8,7 @@ package watch
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
@@ -37,6 +38,8 @@ type edition struct {
 	// steps lead, each from the one before, to ring.
 	steps    []step
 	snapshot func() []Frame
+	// outdated is shared by the editions of one version, and set just before the next is published.
+	outdated *time.Time
 	// beats counts the calls to Beat.
 	beats      uint64
 	superseded chan struct{}
@@ -64,6 +67,9 @@ func (h *Hub) Publish(name string, r *ring.Ring, deltas []*pb.Delta) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	f := h.feeds[name]
+	if f != nil {
+		*f.latest.Load().outdated = time.Now()
+	}
 	if r == nil {
 		if f != nil {
 			f.replace(edition{})
@@ -71,7 +77,7 @@ func (h *Hub) Publish(name string, r *ring.Ring, deltas []*pb.Delta) {
 		}
 		return
 	}
-	next := edition{ring: r, snapshot: sync.OnceValue(func() []Frame { return snapshotFrames(r) })}
+	next := edition{ring: r, outdated: new(time.Time), snapshot: sync.OnceValue(func() []Frame { return snapshotFrames(r) })}
 	if f == nil {
 		if h.feeds == nil {
 			h.feeds = map[string]*feed{}

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
@@ -17,6 +18,8 @@ type Reader struct {
 
 	Send      func(Frame) error
 	Heartbeat func() Frame
+	// CaughtUp, if set, hears after each update but the first how long the stream was behind.
+	CaughtUp func(behind time.Duration)
 }
 
 // Stream sends a ring's versions until ctx ends, a send fails or the ring is gone.
@@ -28,9 +31,12 @@ func (h *Hub) Stream(ctx context.Context, reader Reader) error {
 	f.streams.Add(1)
 	defer f.streams.Add(-1)
 	var beats uint64
+	var outdated *time.Time
 	for first := true; ; first = false {
 		// Only the frames outlive this call: a blocked send must not pin a ring.
-		frames, next, err := f.latest.Load().framesFor(&reader)
+		current, behindSince := f.latest.Load(), outdated
+		outdated = current.outdated
+		frames, next, err := current.framesFor(&reader)
 		if err != nil {
 			return err
 		}
@@ -38,6 +44,9 @@ func (h *Hub) Stream(ctx context.Context, reader Reader) error {
 			if err := reader.Send(frame); err != nil {
 				return err
 			}
+		}
+		if !first && len(frames) > 0 && reader.CaughtUp != nil {
+			reader.CaughtUp(time.Since(*behindSince))
 		}
 		// A heartbeat vouches for the version sent, so none goes to a reader that
 		// is already behind again, unless it has yet to hear its first.

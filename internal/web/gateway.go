@@ -38,7 +38,7 @@ func newGateway(ctx context.Context, coordinator pb.CoordinatorServiceClient) (h
 	mux := runtime.NewServeMux(
 		runtime.WithMarshalerOption(runtime.MIMEWildcard, jsonForm),
 		// Authorization passes whatever these say.
-		runtime.WithIncomingHeaderMatcher(noHeader), runtime.WithOutgoingHeaderMatcher(noHeader),
+		runtime.WithIncomingHeaderMatcher(traceHeader), runtime.WithOutgoingHeaderMatcher(noHeader),
 		// Otherwise a POST to a read's path would have its body taken for a form.
 		runtime.WithDisablePathLengthFallback(),
 		runtime.WithErrorHandler(explainUnreadable),
@@ -58,6 +58,11 @@ func newGateway(ctx context.Context, coordinator pb.CoordinatorServiceClient) (h
 		}
 	})
 	return handler, routes.RegisterCoordinatorServiceHandlerClient(ctx, mux, coordinator)
+}
+
+// traceHeader lets a call join its caller's trace.
+func traceHeader(name string) (string, bool) {
+	return name, name == "Traceparent" || name == "Tracestate"
 }
 
 // explainUnreadable adds advice to the gateway's own parse errors, which alone have no reason.
