@@ -37,6 +37,9 @@ func (s *Server) change(ctx context.Context, request changeRequest, isAlone bool
 	case *pb.DeregisterMemberRequest:
 		change.Member, change.Leaving = own.GetMember(), true
 	}
+	if own, ok := request.(interface{ GetMember() *pb.MemberRef }); ok {
+		change.ByMember = own.GetMember() != nil
+	}
 	result, err := s.store.Update(ctx, change)
 	// Steps come by the thousand, and the history has them.
 	_, routine := request.(*pb.ConfirmMovesRequest)
@@ -115,7 +118,7 @@ func (s *Server) ConvertRing(ctx context.Context, request *pb.ConvertRingRequest
 
 // RollbackRing implements the RPC.
 func (s *Server) RollbackRing(ctx context.Context, request *pb.RollbackRingRequest) (*pb.RollbackRingResponse, error) {
-	earlier, missing := s.store.Version(ctx, ringName(request.GetRing()), request.GetVersion())
+	earlier, missing := s.rebuild(ctx, ringName(request.GetRing()), request.GetVersion())
 	result, err := s.change(ctx, request, alone, func(d *ring.Draft) error {
 		// Not sooner: a retry must be recognised even if its version has since been dropped.
 		if missing != nil {

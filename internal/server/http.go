@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Server) httpHandler(b *bridge) (http.Handler, error) {
-	pages, err := web.New(s.running, pb.NewCoordinatorServiceClient(b.conn), maxRequestBytes)
+	pages, err := web.New(s.running, pb.NewCoordinatorServiceClient(b.conn))
 	if err != nil {
 		return nil, err
 	}
@@ -21,7 +21,7 @@ func (s *Server) httpHandler(b *bridge) (http.Handler, error) {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		switch {
-		case s.running.Err() != nil:
+		case s.leaving.Load() || s.running.Err() != nil:
 			http.Error(w, "stopping", http.StatusServiceUnavailable)
 		case s.store.Age().Stale():
 			http.Error(w, "out of touch with the store: answers are stale and changes are refused", http.StatusServiceUnavailable)

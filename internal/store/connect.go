@@ -50,6 +50,8 @@ func startEmbedded(ctx context.Context, config Config) (*clientv3.Client, func()
 	settings.AutoCompactionMode, settings.AutoCompactionRetention = embed.CompactorModePeriodic, "10s"
 	// No follower will ever need the raft log, and a short one replays quickly.
 	settings.SnapshotCount, settings.SnapshotCatchUpEntries = 1000, 10
+	// Nor will anybody need the files behind the last snapshot. Each WAL file takes 64 MB.
+	settings.MaxWalFiles, settings.MaxSnapFiles = 1, 2
 	settings.LogLevel, settings.LogFormat = "panic", "console"
 
 	server, err := startEtcd(settings)

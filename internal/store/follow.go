@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -72,13 +73,17 @@ type heads struct {
 }
 
 func (s *Store) readHeads(ctx context.Context, timeout time.Duration) (heads, error) {
+	return s.readHeadsBy(ctx, timeout, clientv3.OpGet(s.keys.heads(), clientv3.WithPrefix()))
+}
+
+func (s *Store) readHeadsBy(ctx context.Context, timeout time.Duration, gets ...clientv3.Op) (heads, error) {
 	started := time.Now()
-	read, err := s.txn(ctx, timeout, nil, clientv3.OpGet(s.keys.meta()), clientv3.OpGet(s.keys.heads(), clientv3.WithPrefix()))
+	read, err := s.txn(ctx, timeout, nil, append([]clientv3.Op{clientv3.OpGet(s.keys.meta())}, gets...)...)
 	if err != nil {
 		return heads{}, err
 	}
 	all := heads{byName: map[string]string{}, revision: read.revision, asOf: started}
-	for _, kv := range read.values[1] {
+	for _, kv := range slices.Concat(read.values[1:]...) {
 		all.byName[strings.TrimPrefix(string(kv.Key), s.keys.heads())] = string(kv.Value)
 	}
 	return all, s.noteMeta(read.single(0), started)

@@ -77,18 +77,15 @@ func (s *Store) Sync(ctx context.Context, name string, seen ring.Stamp) error {
 	if err := s.failFast(ctx); err != nil {
 		return err
 	}
-	started := time.Now()
-	read, err := s.txn(ctx, callTimeout, nil, clientv3.OpGet(s.keys.meta()), clientv3.OpGet(s.keys.head(name)))
+	asked := time.Now()
+	read, err := s.readHead(ctx, name)
 	if err != nil {
 		return err
 	}
-	if err := s.noteMeta(read.single(0), started); err != nil {
-		return err
-	}
-	if s.confirm(name, read.single(1), started) && (seen.StoreID != s.ID() || s.stateOf(name).stamp().Covers(seen)) {
+	if s.confirm(name, read.byName[name], read.asOf) && s.covers(name, seen) {
 		return nil
 	}
-	return s.reload(ctx, name, seen)
+	return s.reloadOnce(ctx, name, seen, asked)
 }
 
 // SyncAll brings every ring up to date by a linearizable read.

@@ -43,6 +43,8 @@ type Config struct {
 	// and must not block. deltas lead to r from the last call's ring, or are nil.
 	// r is nil if the ring is gone.
 	OnChange func(name string, r *ring.Ring, deltas []*pb.Delta)
+	// OnAttempt hears of each try at a commit before its callers do, and must not block.
+	OnAttempt func(Attempt)
 
 	// limits is lowered by tests.
 	limits limits
@@ -76,6 +78,7 @@ type Store struct {
 	limits    limits
 	log       *slog.Logger
 	onChange  func(string, *ring.Ring, []*pb.Delta)
+	onAttempt func(Attempt)
 
 	// ctx ends at Close; work holds everything that runs under it.
 	ctx    context.Context
@@ -90,8 +93,10 @@ type Store struct {
 
 	mu    sync.RWMutex
 	rings map[string]*tracked
-	// queues has a key for each ring whose writer is running.
-	queues map[string][]*request
+
+	queues  queues
+	dryRuns atomic.Int64
+	reads   sharedReads
 }
 
 // Open connects, loads every ring and starts following changes. A new embedded
@@ -102,9 +107,9 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		limits:    cmp.Or(config.limits, defaultLimits),
 		log:       cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
 		onChange:  config.OnChange,
+		onAttempt: config.OnAttempt,
 		endpoints: config.Endpoints,
 		rings:     map[string]*tracked{},
-		queues:    map[string][]*request{},
 	}
 	s.meta.Store(&meta{})
 	if s.onChange == nil {

@@ -5,18 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
 )
 
-const (
-	maxRequestIDBytes = 128
-	// maxBatch keeps a commit's record far below etcd's request limit.
-	maxBatch = 256
-)
+const maxRequestIDBytes = 128
+
+// maxDryRuns is how many rings may work out a dry run at once.
+var maxDryRuns = int64(max(4, runtime.GOMAXPROCS(0)/2))
 
 // Change is a request to edit one ring.
 type Change struct {
@@ -30,6 +31,8 @@ type Change struct {
 	// comes from another store or, unless it is Leaving, was evicted.
 	Member  *pb.MemberRef
 	Leaving bool
+	// ByMember queues the change with members' and not with operators'.
+	ByMember bool
 	// Term is set if the change is the leader's. It cannot land once the term is over.
 	Term Term
 	// Alone keeps other changes out of the commit.
@@ -45,6 +48,7 @@ type request struct {
 	listing ring.Listing
 	ctx     context.Context
 	done    chan outcome
+	queued  time.Time
 }
 
 type outcome struct {
@@ -81,9 +85,9 @@ func (s *Store) Update(ctx context.Context, change Change) (*pb.ChangeResult, er
 	if err := s.failFast(ctx); err != nil {
 		return nil, err
 	}
-	r := &request{Change: change, listing: listing, ctx: ctx, done: make(chan outcome, 1)}
-	if !s.enqueue(r) {
-		return nil, errClosed
+	r := &request{Change: change, listing: listing, ctx: ctx, done: make(chan outcome, 1), queued: time.Now()}
+	if err := s.enqueue(r); err != nil {
+		return nil, err
 	}
 	select {
 	case o := <-r.done:
@@ -93,48 +97,23 @@ func (s *Store) Update(ctx context.Context, change Change) (*pb.ChangeResult, er
 	}
 }
 
-func (s *Store) enqueue(r *request) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *Store) enqueue(r *request) error {
+	exists := s.stateOf(r.Ring).ring != nil
+	s.mu.RLock()
+	defer s.mu.RUnlock()
 	if s.ctx.Err() != nil {
-		return false
+		return errClosed
 	}
-	queue, running := s.queues[r.Ring]
-	s.queues[r.Ring] = append(queue, r)
-	if !running {
+	needsWriter, err := s.queues.add(r, exists)
+	if needsWriter {
 		s.work.Go(func() {
-			for batch := s.nextBatch(r.Ring); batch != nil; batch = s.nextBatch(r.Ring) {
+			for batch := s.queues.nextBatch(r.Ring); batch != nil; batch = s.queues.nextBatch(r.Ring) {
 				s.settle(r.Ring, batch)
 			}
 		})
 	}
-	return true
+	return err
 }
-
-// nextBatch takes the requests that can share a commit. With none left it gives
-// nil, and the caller is no longer the ring's writer.
-func (s *Store) nextBatch(name string) []*request {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	queue := slices.DeleteFunc(s.queues[name], abandoned)
-	if len(queue) == 0 {
-		delete(s.queues, name)
-		return nil
-	}
-	size, ids := 1, map[string]bool{queue[0].id(): true}
-	for ; size < min(len(queue), maxBatch) && !queue[0].alone(); size++ {
-		// A retry waits for the next commit, where the ledger recognises it.
-		next := queue[size]
-		if next.alone() || next.id() != "" && ids[next.id()] {
-			break
-		}
-		ids[next.id()] = true
-	}
-	s.queues[name] = queue[size:]
-	return slices.Clone(queue[:size])
-}
-
-func abandoned(r *request) bool { return r.ctx.Err() != nil }
 
 // settle answers every request of a batch.
 func (s *Store) settle(name string, batch []*request) {
@@ -163,6 +142,13 @@ func (s *Store) commitBatch(name string, batch []*request, t *turn) (outcomes []
 			err = fmt.Errorf("the change failed inside the coordinator: %v", cause)
 		}
 	}()
+	// To wait here would hold up the ring's real changes.
+	if batch[0].Options.GetDryRun() {
+		defer s.dryRuns.Add(-1)
+		if s.dryRuns.Add(1) > maxDryRuns {
+			return nil, ring.Errorf(pb.Reason_REASON_OVERLOADED, "the coordinator is at its limit of %d dry runs at once; try again shortly", maxDryRuns)
+		}
+	}
 	for conflicts := 0; ; conflicts++ {
 		if outcomes, err = s.attempt(s.ctx, name, batch, t.held()); !errors.Is(err, errConflict) {
 			return outcomes, err

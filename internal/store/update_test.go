@@ -35,9 +35,9 @@ func TestQueuedChangesShareACommitAndFailOneByOne(t *testing.T) {
 	for i, change := range changes {
 		callers.Go(func() { outcomes[i].result, outcomes[i].err = s.Update(t.Context(), change) })
 		require.Eventually(t, func() bool {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			return len(s.queues["cache"]) == i+1
+			s.queues.mu.Lock()
+			defer s.queues.mu.Unlock()
+			return s.queues.waiting[operatorLane] == i+1
 		}, patience, tick)
 	}
 	close(release)

@@ -18,8 +18,8 @@ var (
 	openAPI []byte
 )
 
-// New gives the handler of the API and the pages. It belongs behind Guard.
-func New(ctx context.Context, coordinator pb.CoordinatorServiceClient, maxRequestBytes int64) (http.Handler, error) {
+// New gives the handler of the API and the pages. It belongs behind Guard and a limit on bodies.
+func New(ctx context.Context, coordinator pb.CoordinatorServiceClient) (http.Handler, error) {
 	api, err := newGateway(ctx, coordinator)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func New(ctx context.Context, coordinator pb.CoordinatorServiceClient, maxReques
 		return nil, err
 	}
 	mux := http.NewServeMux()
-	mux.Handle(apiPrefix, http.MaxBytesHandler(api, maxRequestBytes))
+	mux.Handle(apiPrefix, api)
 	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(openAPI) // the caller has gone
