@@ -41,18 +41,18 @@ type Client struct {
 type Option func(*config)
 
 type config struct {
+	security
 	dialOptions []grpc.DialOption
 	log         *slog.Logger
 }
 
-// WithDialOptions adds options, such as credentials, to every connection.
-// Without transport credentials, connections are plain text.
+// WithDialOptions adds gRPC's options to every connection. They overrule this package's.
 func WithDialOptions(options ...grpc.DialOption) Option {
 	return func(c *config) { c.dialOptions = append(c.dialOptions, options...) }
 }
 
 // WithLogger has the client log when a ring stops or resumes being updated, and
-// trouble with a cache file. By default it logs nothing.
+// trouble with a file. By default it logs nothing.
 func WithLogger(log *slog.Logger) Option {
 	return func(c *config) { c.log = log }
 }
@@ -67,7 +67,11 @@ func New(servers string, options ...Option) (*Client, error) {
 	if settings.log == nil {
 		settings.log = slog.New(slog.DiscardHandler)
 	}
-	p, err := newPool(servers, settings.dialOptions)
+	secured, err := settings.securityOptions()
+	if err != nil {
+		return nil, err
+	}
+	p, err := newPool(servers, !settings.useTLS, append(secured, settings.dialOptions...))
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +81,8 @@ func New(servers string, options ...Option) (*Client, error) {
 // API gives every call of the coordinator's service, with failover.
 //
 // A changing request without a request id is sent with a new one, so retries are
-// safe. A call that finds a coordinator unavailable or silent goes to the next,
-// until its context ends or, if that has no deadline, for 30 seconds. A client
+// safe. A call that finds a coordinator unavailable, silent or overloaded goes to the
+// next, until its context ends or, if that has no deadline, for 30 seconds. A client
 // that has never had a connection gives up within 2 seconds instead, as its
 // addresses are probably wrong.
 //

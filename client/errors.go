@@ -41,6 +41,16 @@ var (
 	// ErrUnavailable means that no coordinator could answer. A change that fails
 	// with it may still have been made.
 	ErrUnavailable = errors.New("no coordinator is available")
+	// ErrOverloaded is a coordinator that had too much work, and did nothing. The client
+	// tries again, so a call fails with it only when its time is up.
+	ErrOverloaded = errors.New("the coordinator is overloaded")
+	// ErrUnauthenticated is a credential that is missing, unknown or revoked, or a token
+	// that would have gone in clear.
+	ErrUnauthenticated = errors.New("the caller is not authenticated")
+	// ErrForbidden is a call that the credential's roles do not allow.
+	ErrForbidden = errors.New("the caller's roles do not allow this")
+	// ErrTLS is TLS at only one end, or a certificate that the other end refuses.
+	ErrTLS = errors.New("the TLS settings do not match the coordinator's")
 	// ErrWrongStore is a store that was wiped, or is not the one the ring came from.
 	ErrWrongStore = errors.New("the coordinator has another store")
 	// ErrUnsupported is a scheme or feature from a newer release.
@@ -62,6 +72,9 @@ var (
 		pb.Reason_REASON_UNAVAILABLE:      ErrUnavailable,
 		pb.Reason_REASON_WRONG_STORE:      ErrWrongStore,
 		pb.Reason_REASON_UNSUPPORTED:      ErrUnsupported,
+		pb.Reason_REASON_OVERLOADED:       ErrOverloaded,
+		pb.Reason_REASON_UNAUTHENTICATED:  ErrUnauthenticated,
+		pb.Reason_REASON_FORBIDDEN:        ErrForbidden,
 	}
 	codeErrors = map[codes.Code]error{
 		codes.Unavailable:      ErrUnavailable,
@@ -100,6 +113,11 @@ func unavailable(message string) error {
 
 // transient tells whether err says more about a connection than about the request.
 func transient(err error) bool { return codeErrors[status.Code(err)] != nil }
+
+func overloaded(err error) bool { return ReasonOf(err) == pb.Reason_REASON_OVERLOADED }
+
+// retryable tells that the same request may succeed later, or elsewhere, with nobody's help.
+func retryable(err error) bool { return transient(err) || overloaded(err) }
 
 // withCode changes the gRPC code of an error, and keeps its reason.
 func withCode(err error, code codes.Code) error {

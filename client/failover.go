@@ -43,19 +43,6 @@ func (f failover) Invoke(ctx context.Context, method string, request, reply any,
 	return err
 }
 
-func (f failover) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, options ...grpc.CallOption) (grpc.ClientStream, error) {
-	var stream grpc.ClientStream
-	_, err := f.retry(ctx, func(opening context.Context, l *link) error {
-		// Opening a stream waits for no reply, so it would succeed on a dead connection.
-		err := l.probe(opening, probeTimeout, errSilent)
-		if err == nil {
-			stream, err = l.NewStream(ctx, desc, method, options...)
-		}
-		return err
-	})
-	return stream, err
-}
-
 // retry runs call until a coordinator accepts or refuses it, and gives that one's index.
 func (f failover) retry(ctx context.Context, call func(context.Context, *link) error) (int, error) {
 	ctx, cancel := f.bound(ctx)
@@ -77,9 +64,9 @@ func (f failover) retry(ctx context.Context, call func(context.Context, *link) e
 			return turn.index, nil
 		case f.pool.open.Err() != nil:
 			return 0, ErrClosed
-		case !transient(err):
-			if ReasonOf(err) == pb.Reason_REASON_WRONG_STORE {
-				f.pool.passOver(turn.index) // the next may have the right one
+		case !retryable(err) && !errors.Is(err, ErrTLS):
+			if reason := ReasonOf(err); reason == pb.Reason_REASON_WRONG_STORE || reason == pb.Reason_REASON_UNAUTHENTICATED {
+				f.pool.passOver(turn.index) // the next may have the right store, or a later access file
 			}
 			return 0, publicError(err)
 		case ctx.Err() == nil:
@@ -98,7 +85,7 @@ func (f failover) retry(ctx context.Context, call func(context.Context, *link) e
 		if !errors.Is(ctx.Err(), context.Canceled) {
 			f.pool.passOver(turn.index)
 		}
-		if turn.storeLost() {
+		if turn.storeLost() || turn.allFailTLS() {
 			return 0, turn.failures.err()
 		}
 		if !sleep(ctx, turn.advance()) {

@@ -178,7 +178,7 @@ func (f *follower) report(err error, coordinator string) {
 	all := f.turn.failures.err()
 	f.ring.health.update(func(s *Status) {
 		// A lost connection casts no doubt on the last confirmation; a refusal does.
-		s.Stale, s.Coordinator, s.Err = s.Stale || !transient(err), coordinator, all
+		s.Stale, s.Coordinator, s.Err = s.Stale || !retryable(err), coordinator, all
 	})
 	// A first connection that takes a moment is no outage.
 	if errors.Is(err, errConnecting) && time.Since(f.created) < firstContactTimeout {
@@ -196,7 +196,10 @@ func (f *follower) endsWatch(err error) bool {
 	if f.ring.Snapshot() != nil {
 		return reason == pb.Reason_REASON_RING_NOT_FOUND
 	}
-	return !transient(err) && reason != pb.Reason_REASON_CORRUPT
+	if errors.Is(err, ErrTLS) {
+		return f.turn.allFailTLS()
+	}
+	return !retryable(err) && reason != pb.Reason_REASON_CORRUPT
 }
 
 func (f *follower) settle(refusal error) {
@@ -204,7 +207,7 @@ func (f *follower) settle(refusal error) {
 		return
 	}
 	if refusal != nil {
-		f.refusal = publicError(refusal)
+		f.refusal = publicError(refusal, refusal)
 	}
 	close(f.settled)
 }

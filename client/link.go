@@ -38,6 +38,8 @@ var (
 type link struct {
 	conn   *grpc.ClientConn
 	dialed time.Time
+	// diagnose gives the error for what gRPC reports of a failed connection.
+	diagnose func(ctx context.Context, report string) error
 	// ready is closed once the coordinator has answered.
 	ready chan struct{}
 	// alive ends, with the cause, when the link is dropped.
@@ -52,8 +54,8 @@ type link struct {
 	owed atomic.Bool
 }
 
-func newLink(ctx context.Context, conn *grpc.ClientConn) *link {
-	l := &link{conn: conn, dialed: time.Now(), ready: make(chan struct{})}
+func newLink(ctx context.Context, conn *grpc.ClientConn, diagnose func(context.Context, string) error) *link {
+	l := &link{conn: conn, diagnose: diagnose, dialed: time.Now(), ready: make(chan struct{})}
 	l.alive, l.drop = context.WithCancelCause(ctx)
 	return l
 }
@@ -100,7 +102,7 @@ func (l *link) probe(ctx context.Context, timeout time.Duration, ifSilent error)
 		return nil
 	}
 	if ctx.Err() == nil {
-		l.drop(unavailable(status.Convert(err).Message()))
+		l.drop(l.diagnose(ctx, status.Convert(err).Message()))
 	}
 	return l.explain(err)
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 )
 
 const (
@@ -32,6 +31,8 @@ type pool struct {
 	// addresses are shuffled, so that clients spread out, also when they fail over.
 	addresses   []string
 	dialOptions []grpc.DialOption
+	// plain is set unless an option of this package turned TLS on.
+	plain bool
 	// preferred indexes the address to try first.
 	preferred atomic.Int64
 	// connected is set once any coordinator has answered.
@@ -47,14 +48,13 @@ type pool struct {
 	links []*link
 }
 
-func newPool(servers string, options []grpc.DialOption) (*pool, error) {
+func newPool(servers string, plain bool, options []grpc.DialOption) (*pool, error) {
 	addresses, err := parseServers(servers)
 	if err != nil {
 		return nil, err
 	}
 	rand.Shuffle(len(addresses), func(i, j int) { addresses[i], addresses[j] = addresses[j], addresses[i] })
-	p := &pool{addresses: addresses, links: make([]*link, len(addresses)), dialOptions: append([]grpc.DialOption{
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
+	p := &pool{addresses: addresses, plain: plain, links: make([]*link, len(addresses)), dialOptions: append([]grpc.DialOption{
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReplyBytes)),
 		// Spread over the addresses behind one name too, and wait for no TXT record.
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"pick_first": {"shuffleAddressList": true}}]}`),
@@ -125,7 +125,7 @@ func (p *pool) linkTo(index int) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := newLink(p.open, conn)
+	l := newLink(p.open, conn, func(ctx context.Context, report string) error { return p.diagnose(ctx, p.addresses[index], report) })
 	p.links[index] = l
 	p.running.Go(func() { l.run(func() { p.connected.Store(true) }) })
 	return l, nil

@@ -15,6 +15,8 @@ import (
 	pb "github.com/ringward/ringward/api/ringward/v1"
 )
 
+const firstPause = 50 * time.Millisecond
+
 // rotation tries the coordinators in turn, with a pause after each round.
 type rotation struct {
 	pool *pool
@@ -26,7 +28,7 @@ type rotation struct {
 }
 
 func (p *pool) rotate(maxPause time.Duration) *rotation {
-	return &rotation{pool: p, index: int(p.preferred.Load()), pauses: jittered(50*time.Millisecond, 2, maxPause)}
+	return &rotation{pool: p, index: int(p.preferred.Load()), pauses: jittered(firstPause, 2, maxPause)}
 }
 
 func jittered(first time.Duration, growth float64, longest time.Duration) backoff.ExponentialBackOff {
@@ -63,12 +65,17 @@ func (r *rotation) advance() time.Duration {
 func (r *rotation) storeLost() bool {
 	lost := false
 	for _, err := range r.failures {
-		if errors.Is(err, errConnecting) {
+		if errors.Is(err, errConnecting) || overloaded(err) {
 			return false
 		}
 		lost = lost || ReasonOf(err) == pb.Reason_REASON_STORE_LOST
 	}
 	return lost && len(r.failures) == len(r.pool.addresses)
+}
+
+// allFailTLS tells that the fault is in the settings, and not in one coordinator.
+func (r *rotation) allFailTLS() bool {
+	return !slices.ContainsFunc(r.pool.addresses, func(address string) bool { return !errors.Is(r.failures[address], ErrTLS) })
 }
 
 // restart begins again with the first round and the shortest pause.

@@ -32,8 +32,8 @@ func WithCacheFile(path string) WatchOption {
 // Watch returns once it has a ring, which then stays current until [Ring.Close]
 // or [Client.Close]. ctx bounds only the wait.
 //
-// Watch waits out coordinators that are unavailable. It fails at once if one
-// refuses, as with [ErrRingNotFound]. A ring without nodes is no error.
+// Watch waits out coordinators that are unavailable or overloaded. It fails at once if
+// one refuses, as with [ErrRingNotFound]. A ring without nodes is no error.
 func (c *Client) Watch(ctx context.Context, name string, options ...WatchOption) (*Ring, error) {
 	var settings watchConfig
 	for _, option := range options {

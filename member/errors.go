@@ -45,13 +45,17 @@ func unanswered(err error) bool {
 
 func leaseEnded(err error) bool { return client.ReasonOf(err) == pb.Reason_REASON_LEASE_ENDED }
 
+func denied(err error) bool {
+	return errors.Is(err, client.ErrUnauthenticated) || errors.Is(err, client.ErrForbidden)
+}
+
 // passing tells that an error is likely to go away without anybody's help.
 func passing(err error) bool {
 	return unanswered(err) || leaseEnded(err) || errors.Is(err, ErrIDInUse)
 }
 
 // curable tells that an error does not end the member: an operator may yet restore
-// the store or make room in the ring.
+// the store or a credential, or make room in the ring.
 func curable(err error) bool {
 	return !errors.Is(err, ErrRemoved) && !errors.Is(err, client.ErrClosed)
 }

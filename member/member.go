@@ -57,6 +57,9 @@ type Member struct {
 	// doubts wakes keepRegistered, and renewals keepRenewing.
 	doubts, renewals signal
 
+	// trouble is the outcome of the latest registration or renewal.
+	trouble atomic.Pointer[error]
+
 	guard *guard
 	// watch and mover are nil without a handler.
 	watch *client.Ring

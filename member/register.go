@@ -50,6 +50,7 @@ func (m *Member) registerOnce(ctx context.Context, forLeave bool) error {
 		Ring: m.ring, Member: m.ref(sent), Node: m.node, Lease: durationpb.New(m.lease), Ephemeral: m.ephemeral, Ready: sent.ready,
 		Handler: m.handler != nil, LostData: m.lostData && sent.joined == ring.Stamp{},
 	})
+	m.noteOutcome(err)
 	m.standing.registered(sent, response.GetResult(), err)
 	// A registration that took many tries leaves little of the lease to count on.
 	if err == nil && m.handler != nil {

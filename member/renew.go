@@ -43,6 +43,7 @@ func (m *Member) renewOnce(ctx context.Context) error {
 	}
 	asked := now()
 	response, err := m.client.API().RenewLease(ctx, request)
+	m.noteOutcome(err)
 	if leaseEnded(err) {
 		m.log.Warn("the lease has ended", "incarnation", sent.incarnation)
 	}

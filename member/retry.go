@@ -41,7 +41,7 @@ func (c config) commitTimeouts() timeouts {
 // does not accept. An error that is not curable ends the member.
 func (m *Member) retry(ctx context.Context, limits timeouts, waitOut func(error) bool, call func(context.Context) error) error {
 	pauses := backoff.ExponentialBackOff{
-		InitialInterval: firstPause, Multiplier: 2, MaxInterval: m.renewalTimeouts().first * 2 / 5,
+		InitialInterval: firstPause, Multiplier: 2,
 		RandomizationFactor: backoff.DefaultRandomizationFactor,
 	}
 	var cause error
@@ -74,6 +74,10 @@ func (m *Member) retry(ctx context.Context, limits timeouts, waitOut func(error)
 		if reason := client.ReasonOf(err); !logged[reason] && ctx.Err() == nil {
 			logged[reason] = true
 			m.log.Warn("waiting to try again", "error", err)
+		}
+		// A denial lasts until somebody acts, so it is no reason to call more often than usual.
+		if pauses.MaxInterval = m.renewalTimeouts().first * 2 / 5; denied(err) {
+			pauses.MaxInterval = m.lease / renewalsPerLease
 		}
 		if !sleep(ctx, pauses.NextBackOff()) {
 			if errors.Is(cause, ctx.Err()) {
