@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/access"
 	"github.com/ringward/ringward/internal/server"
 	"github.com/ringward/ringward/internal/store"
 )
@@ -22,6 +23,7 @@ type banner struct {
 	listeners listeners
 	store     store.Config
 	demo      bool
+	files     access.Files
 }
 
 func (b banner) print(ctx context.Context, coordinator *server.Server) error {
@@ -31,14 +33,32 @@ func (b banner) print(ctx context.Context, coordinator *server.Server) error {
 	}
 	_, err = fmt.Fprintf(b.process.Stdout, `Ringward is serving.
   gRPC  %s
-  HTTP  http://%s  (dashboard, playground, JSON API, /metrics)
+  HTTP  %s://%s  (dashboard, playground, JSON API, /metrics)
   %s
 
 Try this in another terminal:
-  %s %s%s
-`, b.listeners.rpc.Addr(), b.listeners.http.Addr(), b.storeLine(),
-		invocation(b.process.Args[0]), b.nextCommand(listing.GetRings()), b.serverFlag())
+  %s %s%s%s
+`, b.listeners.rpc.Addr(), b.httpScheme(), b.listeners.http.Addr(), b.storeLine(),
+		invocation(b.process.Args[0]), b.nextCommand(listing.GetRings()), b.serverFlag(), b.credentialFlags())
 	return err
+}
+
+func (b banner) httpScheme() string {
+	if b.files.Cert != "" {
+		return "https"
+	}
+	return "http"
+}
+
+// credentialFlags has placeholders: the coordinator knows neither its CA's file nor any token.
+func (b banner) credentialFlags() (flags string) {
+	if b.files.Cert != "" {
+		flags += " --ca-file CA_FILE"
+	}
+	if b.files.Access != "" {
+		flags += " --token-file TOKEN_FILE"
+	}
+	return flags
 }
 
 func (b banner) storeLine() string {

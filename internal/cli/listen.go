@@ -19,6 +19,7 @@ type listenFlags struct {
 	rpc, http string
 	hosts     []string
 	insecure  bool
+	security  securityFlags
 }
 
 func (f *listenFlags) register(cmd *cobra.Command) {
@@ -27,7 +28,8 @@ func (f *listenFlags) register(cmd *cobra.Command) {
 	flags.Var(parsed(&f.rpc, "host:port", someText), "listen", "the gRPC address; port 0 takes any free port")
 	flags.Var(parsed(&f.http, "host:port", someText), "http", "the address of the dashboard, the HTTP API, /metrics, /healthz and /readyz")
 	flags.StringSliceVar(&f.hosts, "http-host", nil, "the host `names` by which callers reach --http; localhost and IP addresses always work")
-	flags.BoolVar(&f.insecure, "insecure", false, "allow addresses other than loopback, where anyone can change every ring")
+	f.security.register(flags)
+	flags.BoolVar(&f.insecure, "insecure", false, "allow addresses other than loopback without TLS or without an access file")
 }
 
 type listeners struct{ rpc, http *net.TCPListener }
@@ -65,8 +67,8 @@ func (f *listenFlags) resolve(flag, text string) (*net.TCPAddr, error) {
 	if err != nil {
 		return nil, usagef("%s %q: %w; use HOST:PORT", flag, text, err)
 	}
-	if !address.IP.IsLoopback() && !f.insecure {
-		return nil, usagef("%s %q is not a loopback address, and the coordinator has no authentication; use 127.0.0.1, or add --insecure on a network that you trust", flag, text)
+	if lacking := f.security.lacking(); lacking != "" && !address.IP.IsLoopback() && !f.insecure {
+		return nil, usagef("%s %q is not a loopback address, so it needs %s; add what is missing, use 127.0.0.1, or add --insecure on a network that you trust", flag, text, lacking)
 	}
 	return address, nil
 }

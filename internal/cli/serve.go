@@ -58,6 +58,10 @@ func (f *serveFlags) serve(ctx context.Context, p Process) (err error) {
 	if err != nil {
 		return err
 	}
+	authority, err := f.listen.security.open()
+	if err != nil {
+		return err
+	}
 	listeners, err := f.listen.open()
 	if err != nil {
 		return err
@@ -88,6 +92,9 @@ func (f *serveFlags) serve(ctx context.Context, p Process) (err error) {
 	defer func() { err = errors.Join(err, coordinator.Close()) }()
 	coordinator.MaxStreams, coordinator.ShutdownDelay = f.capacity.maxStreams, f.capacity.shutdownDelay
 	coordinator.Traces = traces
+	if err := coordinator.Secure(authority); err != nil {
+		return err
+	}
 	coordinator.HTTPHosts = f.listen.hosts
 	if coordinator.Advertise, err = f.advertised(listeners.rpc.Addr()); err != nil {
 		return err
@@ -98,7 +105,7 @@ func (f *serveFlags) serve(ctx context.Context, p Process) (err error) {
 			return err
 		}
 	}
-	if err := (banner{p, listeners, config, f.store.demo}).print(ctx, coordinator); err != nil {
+	if err := (banner{p, listeners, config, f.store.demo, f.listen.security.files}).print(ctx, coordinator); err != nil {
 		return err
 	}
 	return coordinator.Serve(ctx, listeners.rpc, listeners.http)

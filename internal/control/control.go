@@ -29,6 +29,9 @@ const (
 
 // Controller stands for election, and does the leader's work while it leads.
 type Controller struct {
+	// PublicKey, if set before Run, is published for the other coordinators to know this one by.
+	PublicKey []byte
+
 	store *store.Store
 	log   *slog.Logger
 	// commits holds the goroutines that enforce verdicts and balance load.
@@ -62,7 +65,7 @@ func New(s *store.Store, log *slog.Logger) *Controller {
 
 // Run campaigns until ctx ends. address is where other coordinators reach this one.
 func (c *Controller) Run(ctx context.Context, address string) {
-	self := &pb.Coordinator{Address: address, Started: timestamppb.Now()}
+	self := &pb.Coordinator{Address: address, Started: timestamppb.Now(), PublicKey: c.PublicKey}
 	c.store.Campaign(ctx, self, func(roster store.Roster) { c.step(ctx, roster) })
 	c.step(ctx, store.Roster{AsOf: time.Now()})
 	c.commits.Wait()

@@ -43,10 +43,10 @@ func (c *Controller) ReportLoad(ctx context.Context, name string, report *pb.Rep
 		return errNotLeader
 	}
 	r, _, err := c.store.Read(ctx, name, nil)
-	if err == nil && checkLive(r, report.GetMember()) != nil {
+	if err == nil && checkLive(ctx, r, report.GetMember()) != nil {
 		// The member may have registered, at another coordinator, a moment ago.
 		if r, _, err = c.store.Read(ctx, name, &pb.ReadOptions{Linearizable: true}); err == nil {
-			err = checkLive(r, report.GetMember())
+			err = checkLive(ctx, r, report.GetMember())
 		}
 	}
 	if err != nil {
@@ -59,8 +59,8 @@ func (c *Controller) ReportLoad(ctx context.Context, name string, report *pb.Rep
 	return b.report(ctx, r, report)
 }
 
-func checkLive(r *ring.Ring, member *pb.MemberRef) error {
-	if err := checkStore(r, member); err != nil {
+func checkLive(ctx context.Context, r *ring.Ring, member *pb.MemberRef) error {
+	if err := checkSpeaker(ctx, r, member); err != nil {
 		return err
 	}
 	if slot, ok := r.SlotOf(member.GetId()); ok && !ring.Ended(r.Node(slot)) {

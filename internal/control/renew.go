@@ -5,6 +5,7 @@ import (
 	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/access"
 	"github.com/ringward/ringward/internal/ring"
 )
 
@@ -65,7 +66,7 @@ func (c *Controller) extend(ctx context.Context, name string, member *pb.MemberR
 	if c.term == nil {
 		return nil, nil, errNotLeader
 	}
-	if err := checkStore(r, member); err != nil {
+	if err := checkSpeaker(ctx, r, member); err != nil {
 		return c.term, nil, err
 	}
 	now := time.Now()
@@ -73,6 +74,10 @@ func (c *Controller) extend(ctx context.Context, name string, member *pb.MemberR
 	return c.term, node, err
 }
 
-func checkStore(r *ring.Ring, member *pb.MemberRef) error {
-	return ring.Stamp{StoreID: member.GetStoreId()}.CheckStore(r.Stamp().StoreID)
+// checkSpeaker refuses a member of another store, and a caller that does not own the node.
+func checkSpeaker(ctx context.Context, r *ring.Ring, member *pb.MemberRef) error {
+	if err := (ring.Stamp{StoreID: member.GetStoreId()}).CheckStore(r.Stamp().StoreID); err != nil {
+		return err
+	}
+	return r.CheckOwner(access.CallerOf(ctx).Actor(r.Name()), member.GetId())
 }

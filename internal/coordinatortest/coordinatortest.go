@@ -38,11 +38,14 @@ func OnEtcd(t testing.TB, endpoint string) *Coordinator {
 	return Start(t, store.Config{Endpoints: []string{endpoint}})
 }
 
-// Start starts a coordinator on any store.
-func Start(t testing.TB, config store.Config) *Coordinator {
+// Start starts a coordinator on any store. Each of prepare may change it before it serves.
+func Start(t testing.TB, config store.Config, prepare ...func(*server.Server)) *Coordinator {
 	t.Helper()
 	s, err := server.Open(t.Context(), config)
 	require.NoError(t, err)
+	for _, change := range prepare {
+		change(s)
+	}
 	rpc, web := listen(t), listen(t)
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error, 1)

@@ -30,7 +30,10 @@ func Removed(name, id string) error {
 }
 
 // Register begins a member's incarnation, or changes whether it is ready; see RegisterMemberRequest.
-func (d *Draft) Register(request *pb.RegisterMemberRequest) error {
+func (d *Draft) Register(request *pb.RegisterMemberRequest) error { return d.RegisterAs("", request) }
+
+// RegisterAs is Register by one who becomes the node's owner, unless it has one. CheckOwner goes first.
+func (d *Draft) RegisterAs(identity string, request *pb.RegisterMemberRequest) error {
 	if d.current == nil {
 		return NotFound(d.name)
 	}
@@ -57,6 +60,7 @@ func (d *Draft) Register(request *pb.RegisterMemberRequest) error {
 		// The leader and the member count on the lease that the incarnation began with.
 		membership = node.GetMembership()
 	}
+	membership.Owner = cmp.Or(node.GetMembership().GetOwner(), identity)
 	drained, cause := isDrained(node), pb.DownCause_DOWN_CAUSE_UNSPECIFIED
 	// Only a process's first word describes the node: later ones must not undo an operator's.
 	if node.GetMembership().GetIncarnation().GetProcess() != membership.GetIncarnation().GetProcess() {

@@ -118,7 +118,7 @@ func (d *Draft) UpdateNode(update *pb.UpdateNodeRequest) error {
 		if update.GetTokens() != nil {
 			n.Tokens = update.GetTokens().GetTokens()
 		}
-		return nil
+		return setOwner(n, update.Owner)
 	})
 }
 

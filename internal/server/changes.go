@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/access"
 	"github.com/ringward/ringward/internal/ring"
 	"github.com/ringward/ringward/internal/store"
 )
@@ -27,8 +28,10 @@ const (
 
 func (s *Server) change(ctx context.Context, request changeRequest, isAlone bool, edit func(*ring.Draft) error) (*pb.ChangeResult, error) {
 	kind := string(proto.MessageName(request).Name())
+	name := ringName(request.GetRing())
+	actor := access.CallerOf(ctx).Actor(name)
 	change := store.Change{
-		Ring: ringName(request.GetRing()), Options: request.GetOptions(), Peer: peerAddress(ctx), Alone: isAlone, Edit: edit,
+		Ring: name, Options: request.GetOptions(), Principal: actor.Identity, Peer: peerAddress(ctx), Alone: isAlone, Edit: edit,
 		Fingerprint: xxh3.HashString(kind) ^ xxh3.Hash(ring.Encode(request)),
 	}
 	switch own := request.(type) {
@@ -37,14 +40,20 @@ func (s *Server) change(ctx context.Context, request changeRequest, isAlone bool
 	case *pb.DeregisterMemberRequest:
 		change.Member, change.Leaving = own.GetMember(), true
 	}
-	if own, ok := request.(interface{ GetMember() *pb.MemberRef }); ok {
+	if own, ok := request.(memberRequest); ok {
 		change.ByMember = own.GetMember() != nil
+		change.Edit = func(d *ring.Draft) error {
+			if err := d.CheckOwner(actor, own.GetMember().GetId()); err != nil {
+				return err
+			}
+			return edit(d)
+		}
 	}
 	result, err := s.store.Update(ctx, change)
 	// Steps come by the thousand, and the history has them.
 	_, routine := request.(*pb.ConfirmMovesRequest)
 	if !routine && result.GetChanged() && !result.GetDryRun() && !result.GetReplayed() {
-		s.log.InfoContext(ctx, "ring changed", "ring", result.GetRing(), "version", result.GetStamp().GetVersion(), "request", kind, "moved", result.GetPlan().GetMoved())
+		s.log.InfoContext(ctx, "ring changed", "ring", result.GetRing(), "version", result.GetStamp().GetVersion(), "request", kind, "principal", actor.Identity, "moved", result.GetPlan().GetMoved())
 	}
 	return result, withContextCode(err)
 }

@@ -30,11 +30,13 @@ func (s *Server) interceptors() []grpc.ServerOption {
 			s.metrics.rpc.UnaryServerInterceptor(),
 			skipFrequent(logging.UnaryServerInterceptor(logger, logOptions...)),
 			recovery.UnaryServerInterceptor(onPanic),
+			s.authorize,
 		),
 		grpc.ChainStreamInterceptor(
 			s.metrics.rpc.StreamServerInterceptor(),
 			logging.StreamServerInterceptor(logger, logOptions...),
 			recovery.StreamServerInterceptor(onPanic),
+			s.authorizeStream,
 		),
 	}
 }

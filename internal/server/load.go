@@ -34,6 +34,6 @@ func (s *Server) GetLoad(ctx context.Context, request *pb.GetLoadRequest) (*pb.G
 			return nil, err
 		}
 		load, err := s.control.Load(ctx, r, int(limit))
-		return &pb.GetLoadResponse{Load: load}, err
+		return &pb.GetLoadResponse{Load: visibleLoad(ctx, r.Name(), load)}, err
 	})
 }

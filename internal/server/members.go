@@ -2,16 +2,19 @@ package server
 
 import (
 	"context"
+	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/access"
 	"github.com/ringward/ringward/internal/ring"
+	"github.com/ringward/ringward/internal/store"
 )
 
 var renewLease = leaderCall[*pb.RenewLeaseRequest, pb.RenewLeaseResponse]{"renew the lease", pb.CoordinatorServiceClient.RenewLease}
 
 // RegisterMember implements the RPC.
 func (s *Server) RegisterMember(ctx context.Context, request *pb.RegisterMemberRequest) (*pb.RegisterMemberResponse, error) {
-	result, err := s.change(ctx, request, shared, func(d *ring.Draft) error { return d.Register(request) })
+	result, err := s.change(ctx, request, shared, func(d *ring.Draft) error { return d.RegisterAs(access.CallerOf(ctx).Identity, request) })
 	return &pb.RegisterMemberResponse{Result: forMember(result)}, err
 }
 
@@ -35,12 +38,33 @@ func (s *Server) RenewLease(ctx context.Context, request *pb.RenewLeaseRequest) 
 	name, have := ringName(request.GetRing()), ring.StampOf(request.GetHave())
 	// A member that is ahead of the store has outlived a restore, which must end its lease.
 	if have.StoreID != "" && !s.hasReached(name, have) {
-		if err := s.store.Sync(ctx, name, have); err != nil {
+		if err := s.catchUp(ctx, name, have); err != nil {
 			return nil, err
 		}
 	}
 	return renewLease.answer(ctx, s, request, &request.Forwarded, func() (*pb.RenewLeaseResponse, error) {
 		ready, err := s.control.Renew(ctx, name, request.GetMember(), have)
+		if err == nil {
+			s.own(ctx, name, request.GetMember().GetId())
+		}
 		return &pb.RenewLeaseResponse{Ready: ready}, err
 	})
+}
+
+// ownTimeout keeps a slow store from delaying a renewal that has succeeded.
+const ownTimeout = 500 * time.Millisecond
+
+// own gives a member with no owner, such as one from before access control, to the caller that renews its lease.
+func (s *Server) own(ctx context.Context, name, id string) {
+	actor := access.CallerOf(ctx).Actor(name)
+	if actor.Identity == "" {
+		return
+	}
+	if r := s.hub.Current(name); r == nil || !r.Unowned(id) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, ownTimeout)
+	defer cancel()
+	// If this fails, the next renewal tries again.
+	_, _ = s.store.Update(ctx, store.Change{Ring: name, Principal: actor.Identity, ByMember: true, Edit: func(d *ring.Draft) error { return d.Own(actor, id) }})
 }

@@ -23,7 +23,7 @@ func (s *Server) ListRings(ctx context.Context, request *pb.ListRingsRequest) (*
 		}
 	}
 	response := &pb.ListRingsResponse{Stale: s.store.Age().Stale()}
-	for _, r := range s.store.Rings() {
+	for _, r := range s.readableRings(ctx) {
 		response.Rings = append(response.Rings, r.Summary())
 	}
 	return response, nil

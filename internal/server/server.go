@@ -11,10 +11,12 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
@@ -23,6 +25,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/access"
 	"github.com/ringward/ringward/internal/control"
 	"github.com/ringward/ringward/internal/ring"
 	"github.com/ringward/ringward/internal/store"
@@ -62,6 +65,14 @@ type Server struct {
 	heavy   *heavyWork
 	// leaving is set once the server has been told to stop.
 	leaving atomic.Bool
+	// restoring is held by the one Restore call that may run.
+	restoring sync.Mutex
+
+	authority *access.Authority
+	// guarded has each open *guardedStream as a key.
+	guarded         sync.Map
+	raises          raises
+	unauthenticated prometheus.Counter
 
 	// running ends when the server begins to stop.
 	running context.Context
@@ -72,6 +83,7 @@ type Server struct {
 func Open(ctx context.Context, config store.Config) (*Server, error) {
 	s := &Server{heavy: newHeavyWork(), log: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
 	s.metrics = newMetrics()
+	s.authority, s.unauthenticated = &access.Authority{}, newUnauthenticatedCounter()
 	config.OnChange = s.hub.Publish
 	config.OnAttempt = func(a store.Attempt) {
 		s.metrics.noteAttempt(a)
@@ -107,7 +119,7 @@ func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listen
 	if err != nil {
 		return err
 	}
-	rpc, bridged := s.newGRPC(), s.newGRPC(bridge.serverOptions()...)
+	rpc, bridged := s.newGRPC(s.transportOption()), s.newGRPC(bridge.serverOptions()...)
 	checks := health.NewServer()
 	checks.SetServingStatus(pb.CoordinatorService_ServiceDesc.ServiceName, healthpb.HealthCheckResponse_SERVING)
 	healthpb.RegisterHealthServer(rpc, checks)
@@ -115,13 +127,18 @@ func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listen
 	s.metrics.rpc.InitializeMetrics(rpc)
 	web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	limitHTTP(web)
+	web.Handler = s.authenticateHTTP(web.Handler)
 
 	ctx, stopLingering := s.linger(ctx, checks.Shutdown)
 	defer stopLingering()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return unless(rpc.Serve(rpcListener), grpc.ErrServerStopped) })
 	group.Go(func() error { return unless(bridged.Serve(bridge.listener), grpc.ErrServerStopped) })
-	group.Go(func() error { return unless(web.Serve(httpListener), http.ErrServerClosed) })
+	group.Go(func() error { return unless(s.serveHTTP(web, httpListener), http.ErrServerClosed) })
+	group.Go(func() error {
+		s.authority.Follow(ctx, s.log, s.reviewStreams)
+		return nil
+	})
 	group.Go(func() error {
 		s.control.Run(ctx, cmp.Or(s.Advertise, rpcListener.Addr().String()))
 		return nil
@@ -144,6 +161,7 @@ func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listen
 
 func (s *Server) newGRPC(first ...grpc.ServerOption) *grpc.Server {
 	rpc := grpc.NewServer(slices.Concat(first, s.tracedServing(), s.interceptors(), s.admissionOptions(), []grpc.ServerOption{
+		grpc.InTapHandle(s.authenticate),
 		grpc.ForceServerCodecV2(newFrameCodec()),
 		grpc.MaxHeaderListSize(maxHeaderBytes), grpc.ConnectionTimeout(30 * time.Second),
 		// Workers keep their grown stacks, which a short call otherwise pays for.

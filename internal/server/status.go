@@ -50,11 +50,14 @@ func (s *Server) GetStatus(ctx context.Context, request *pb.GetStatusRequest) (*
 	}
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	for _, r := range s.store.Rings() {
+	for _, r := range s.readableRings(ctx) {
 		response.Rings = append(response.Rings, &pb.RingStatus{
 			Ring: r.Summary(), Watchers: uint32(s.hub.Streams(r.Name())) + elsewhere[r.Name()],
-			Load: cmp.Or(s.control.LoadInUse(ctx, r, statusLoadLimit), leadersLoads[r.Name()]),
+			Load: visibleLoad(ctx, r.Name(), cmp.Or(s.control.LoadInUse(ctx, r, statusLoadLimit), leadersLoads[r.Name()])),
 		})
+	}
+	for _, coordinator := range response.GetCoordinators() {
+		coordinator.PublicKey = nil // no secret, but of use to no caller
 	}
 	age := s.store.Age()
 	response.StoreId, response.Stale, response.Age = s.store.ID(), age.Stale(), durationpb.New(time.Duration(age))

@@ -30,7 +30,7 @@ func (s *Server) WatchRing(request *pb.WatchRingRequest, stream grpc.ServerStrea
 		},
 	}
 	if request.GetLinearizable() || !s.hasReached(name, reader.Have) {
-		if err := s.store.Sync(ctx, name, reader.Have); err != nil {
+		if err := s.catchUp(ctx, name, reader.Have); err != nil {
 			return err
 		}
 		if err := reader.Have.CheckStore(s.store.ID()); err != nil {

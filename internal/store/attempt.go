@@ -40,7 +40,7 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 		changed = append(changed, i)
 		c.requests = append(c.requests, &storepb.Request{
 			Id: r.id(), Fingerprint: r.Fingerprint,
-			Description: &pb.CommitRequest{Author: r.Options.GetAuthor(), Peer: r.Peer, Summary: draft.Summary()},
+			Description: &pb.CommitRequest{Author: r.Options.GetAuthor(), Principal: r.Principal, Peer: r.Peer, Summary: draft.Summary()},
 		})
 	}
 
@@ -49,7 +49,7 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 	if len(changed) == 0 {
 		// That a ring or a node is missing would only hide why.
 		if err = s.confirmBase(ctx, c); err == nil && c.afterWipe {
-			err = errWiped
+			return refusedAfterWipe(outcomes), nil
 		}
 	} else {
 		c.build(draft, batch[0].listing)
@@ -108,6 +108,12 @@ func decide(r *request, c *commit, ledger *ledger, draft *ring.Draft) outcome {
 	if digest := r.Options.GetExpectedDigest(); digest != "" && digest != c.base.stamp().Digest {
 		return outcome{err: ring.Errorf(pb.Reason_REASON_VERSION_MISMATCH,
 			"ring %q does not have digest %.32q; look at it again before you change it", c.name, digest)}
+	}
+	if c.afterWipe && !r.Options.GetForce() {
+		if trial := ring.NewDraft(c.name, nil); r.Edit(trial) == nil && trial.Changes() > 0 {
+			return outcome{err: errWipedNeedsForce}
+		}
+		return outcome{err: errWiped}
 	}
 	return outcome{err: r.Edit(draft)}
 }

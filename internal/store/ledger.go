@@ -109,7 +109,7 @@ func (l *ledger) recall(r *request) outcome {
 	}
 	if earlier, ok := l.receipts[id]; ok {
 		if earlier.fingerprint != r.Fingerprint {
-			return outcome{err: ring.Errorf(pb.Reason_REASON_INVALID, "request id %q was used for a different change; give each change its own", id)}
+			return outcome{err: ring.Errorf(pb.Reason_REASON_INVALID, "request id %q was used for a different change; give each change its own", r.Options.GetRequestId())}
 		}
 		c := earlier.commit
 		return outcome{result: &pb.ChangeResult{
@@ -117,9 +117,9 @@ func (l *ledger) recall(r *request) outcome {
 			Changed: true, Replayed: true, RequestCount: uint32(len(c.GetRequests())), Plan: c.GetPlan(),
 		}}
 	}
-	if _, spent := l.spent[xxh3.HashString(id)]; spent || issuedBy(id, l.forgottenUntil) {
+	if _, spent := l.spent[xxh3.HashString(id)]; spent || issuedBy(r.Options.GetRequestId(), l.forgottenUntil) {
 		return outcome{err: ring.Errorf(pb.Reason_REASON_OUTCOME_UNKNOWN,
-			"outcome unknown: request %q is older than the kept history of ring %q; check the ring, and send the change anew if it is still needed", id, r.Ring)}
+			"outcome unknown: request %q is older than the kept history of ring %q; check the ring, and send the change anew if it is still needed", r.Options.GetRequestId(), r.Ring)}
 	}
 	return outcome{}
 }

@@ -59,7 +59,7 @@ func (s *Store) tryReload(ctx context.Context, t *tracked, seen ring.Stamp) erro
 	switch {
 	case rewound:
 		return s.raiseEpoch(ctx, t, next, known.stamp())
-	case seen.StoreID == stamp.StoreID && !stamp.Covers(seen) && seen.Epoch < epochAt(started.Add(clockSkew)):
+	case seen.StoreID == stamp.StoreID && !stamp.Covers(seen) && plausible(seen, started):
 		return s.raiseEpoch(ctx, t, next, seen)
 	}
 	s.install(t, next, deltas, started)
@@ -68,6 +68,13 @@ func (s *Store) tryReload(ctx context.Context, t *tracked, seen ring.Stamp) erro
 
 // clockSkew is how far ahead of this clock another coordinator's may plausibly be.
 const clockSkew = time.Hour
+
+// plausible tells whether a coordinator can have made a stamp by now. No ring commits once a
+// microsecond, so a caller cannot push an epoch further ahead of the clock than clockSkew.
+func plausible(stamp ring.Stamp, now time.Time) bool {
+	limit := epochAt(now.Add(clockSkew))
+	return stamp.Epoch < limit && stamp.Version < limit-stamp.Epoch
+}
 
 func epochAt(now time.Time) uint64 { return uint64(now.UnixMicro()) }
 
@@ -120,18 +127,28 @@ func (s *Store) readSince(ctx context.Context, name string, known *state) (news,
 	if found.rawHead == "" {
 		return found, nil
 	}
-	var headErr, deltasErr error
-	found.head, headErr = decode[storepb.Head]([]byte(found.rawHead))
+	if found.head, err = decodeHead(name, found.rawHead); err != nil {
+		return news{}, err
+	}
+	var deltasErr error
 	found.deltas, deltasErr = decodeAll[pb.Delta](read.values[3])
 	commits, commitErr := decodeAll[storepb.Commit](read.values[2])
-	if err := errors.Join(headErr, deltasErr, commitErr); err != nil {
+	if err := errors.Join(deltasErr, commitErr); err != nil {
 		return news{}, fmt.Errorf("ring %q: %w", name, err)
-	}
-	if len(found.head.GetSegments()) == 0 {
-		return news{}, ring.Errorf(pb.Reason_REASON_CORRUPT, "the stored head of ring %q names no snapshot", name)
 	}
 	found.forked = len(commits) > 0 && ring.StampOf(commits[0].GetStamp()) != known.stamp()
 	return found, nil
+}
+
+func decodeHead(name, rawHead string) (*storepb.Head, error) {
+	head, err := decode[storepb.Head]([]byte(rawHead))
+	if err != nil {
+		return nil, fmt.Errorf("ring %q: %w", name, err)
+	}
+	if len(head.GetSegments()) == 0 {
+		return nil, ring.Errorf(pb.Reason_REASON_CORRUPT, "the stored head of ring %q names no snapshot", name)
+	}
+	return head, nil
 }
 
 // readHeadVersion rebuilds a head's version as of the revision at which the head was read.

@@ -27,6 +27,8 @@ type Change struct {
 	Fingerprint uint64
 	// Peer is the caller's address, for the history.
 	Peer string
+	// Principal is who the caller proved to be, if anyone. Each has request ids of its own.
+	Principal string
 	// Member is set if the change is a member's own. It is refused if that member
 	// comes from another store or, unless it is Leaving, was evicted.
 	Member  *pb.MemberRef
@@ -62,10 +64,14 @@ func (r *request) alone() bool {
 
 // id is empty for a request that leaves no trace.
 func (r *request) id() string {
-	if r.Options.GetDryRun() {
+	switch id := r.Options.GetRequestId(); {
+	case id == "" || r.Options.GetDryRun():
 		return ""
+	case r.Principal == "":
+		return id
+	default:
+		return r.Principal + "\x00" + id
 	}
-	return r.Options.GetRequestId()
 }
 
 var errClosed = ring.Errorf(pb.Reason_REASON_UNAVAILABLE, "the coordinator is stopping")
