@@ -24,8 +24,9 @@ func TestPackagesLinkOnlyWhatTheyMay(t *testing.T) {
 		"internal/control":      {core + `|internal/store(/storepb)?|internal/control/load`, ""},
 		"internal/control/load": {core, heavy},
 		"internal/bounded":      {core, heavy},
-		"internal/web":     {`api/.+|internal/web/.+`, heavy},
+		"internal/web":          {`api/.+|internal/web/.+`, heavy},
 		"client":                {core + `|internal/bounded`, heavy},
+		"clientmetrics":         {core + `|internal/bounded|client`, `etcd|cobra`},
 		"member":                {core + `|internal/bounded|client`, heavy},
 		"grpcring":              {core + `|internal/bounded|client`, heavy},
 	} {
