@@ -17,6 +17,10 @@ type Proxy struct {
 	Addr string
 
 	dropRequests, dropReplies atomic.Bool
+	// stalled is nil while bytes flow, and is closed when they flow again.
+	stalled  atomic.Pointer[chan struct{}]
+	hindered atomic.Int64
+	running  sync.WaitGroup
 
 	mu     sync.Mutex
 	target string
@@ -29,25 +33,29 @@ func NewProxy(t testing.TB, target string) *Proxy {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	p := &Proxy{Addr: listener.Addr().String(), target: target, open: map[net.Conn]struct{}{}}
-	var running sync.WaitGroup
-	running.Go(func() {
+	p.running.Go(func() {
 		for {
 			caller, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			if callee := p.dial(caller); callee != nil {
-				running.Go(func() { p.pipe(callee, caller, &p.dropRequests) })
-				running.Go(func() { p.pipe(caller, callee, &p.dropReplies) })
-			}
+			p.Forward(caller)
 		}
 	})
 	t.Cleanup(func() {
 		_ = listener.Close()
 		p.Retarget("")
-		running.Wait()
+		p.running.Wait()
 	})
 	return p
+}
+
+// Forward takes over a connection that was accepted elsewhere.
+func (p *Proxy) Forward(caller net.Conn) {
+	if callee := p.dial(caller); callee != nil {
+		p.running.Go(func() { p.pipe(callee, caller, &p.dropRequests) })
+		p.running.Go(func() { p.pipe(caller, callee, &p.dropReplies) })
+	}
 }
 
 func (p *Proxy) dial(caller net.Conn) net.Conn {
@@ -65,18 +73,24 @@ func (p *Proxy) dial(caller net.Conn) net.Conn {
 
 type lossyWriter struct {
 	io.Writer
-	drop *atomic.Bool
+	proxy *Proxy
+	drop  *atomic.Bool
 }
 
 func (w lossyWriter) Write(data []byte) (int, error) {
+	if resumed := w.proxy.stalled.Load(); resumed != nil {
+		w.proxy.hindered.Add(int64(len(data)))
+		<-*resumed
+	}
 	if w.drop.Load() {
+		w.proxy.hindered.Add(int64(len(data)))
 		return len(data), nil
 	}
 	return w.Writer.Write(data)
 }
 
 func (p *Proxy) pipe(to, from net.Conn, drop *atomic.Bool) {
-	_, _ = io.Copy(lossyWriter{to, drop}, from)
+	_, _ = io.Copy(lossyWriter{to, p, drop}, from)
 	_ = to.Close()
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -92,7 +106,20 @@ func (p *Proxy) Silence() {
 // DropReplies loses the target's bytes, and still delivers the caller's.
 func (p *Proxy) DropReplies() { p.dropReplies.Store(true) }
 
-// Reset closes every connection and ends Silence and DropReplies.
+// Stall holds all bytes back, both ways, as TCP does across a partition.
+func (p *Proxy) Stall() { p.stalled.CompareAndSwap(nil, new(make(chan struct{}))) }
+
+// Resume ends Stall, and delivers what was held back.
+func (p *Proxy) Resume() {
+	if resumed := p.stalled.Swap(nil); resumed != nil {
+		close(*resumed)
+	}
+}
+
+// Hindered counts the bytes that were ever lost or held back.
+func (p *Proxy) Hindered() int64 { return p.hindered.Load() }
+
+// Reset closes every connection and ends Silence, DropReplies and Stall.
 func (p *Proxy) Reset() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -113,4 +140,5 @@ func (p *Proxy) reset() {
 	}
 	p.dropRequests.Store(false)
 	p.dropReplies.Store(false)
+	p.Resume()
 }
