@@ -46,6 +46,8 @@ var sections = []section{
 	{"load", measureLoad},
 	{"load-round", measureLoadRound},
 	{"record", measureRecord},
+	{"flood", measureFlood},
+	{"soak", measureSoak},
 }
 
 // run gives the section a lab of its own, so that no other's servers or heap affect it.
