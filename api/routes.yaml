@@ -14,10 +14,12 @@ http:
     - {selector: ringward.v1.CoordinatorService.ListMoves, get: "/v1/rings/{ring}/moves"}
     - {selector: ringward.v1.CoordinatorService.GetLoad, get: "/v1/rings/{ring}/load"}
     - {selector: ringward.v1.CoordinatorService.GetStatus, get: "/v1/status"}
+    - {selector: ringward.v1.CoordinatorService.Backup, get: "/v1/backup"}
     - {selector: ringward.v1.CoordinatorService.GetSimulationOptions, get: "/v1/simulation-options"}
 
     - {selector: ringward.v1.CoordinatorService.LookupBatch, post: "/v1/rings/{ring}/lookup-batch", body: "*"}
     - {selector: ringward.v1.CoordinatorService.Simulate, post: "/v1/simulate", body: "*"}
+    - {selector: ringward.v1.CoordinatorService.Restore, post: "/v1/restore", body: "*"}
     - {selector: ringward.v1.CoordinatorService.CreateRing, post: "/v1/rings/{ring}/create", body: "*"}
     - {selector: ringward.v1.CoordinatorService.UpdateRing, post: "/v1/rings/{ring}/update", body: "*"}
     - {selector: ringward.v1.CoordinatorService.ApplyRing, post: "/v1/rings/{ring}/apply", body: "*"}

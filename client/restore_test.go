@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
 	"github.com/ringward/ringward/internal/coordinatortest"
 )
@@ -82,7 +83,8 @@ func TestRefusesAWipedStore(t *testing.T) {
 	cluster.etcd.Wipe()
 	reports(t, r, client.ErrUnavailable)
 
-	add(t, cluster.direct(0), "first-to-return")
+	_, err := cluster.direct(0).API().AddNode(bounded(t), &pb.AddNodeRequest{Node: &pb.Node{Id: "first-to-return"}, Options: &pb.ChangeOptions{Force: true}})
+	require.NoError(t, err)
 	status := reports(t, r, client.ErrWrongStore)
 	require.ErrorContains(t, status.Err, "wiped")
 	assert.Same(t, last, r.Snapshot())

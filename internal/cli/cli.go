@@ -48,7 +48,7 @@ func Run(ctx context.Context, p Process) int {
 func newRoot(p Process) *cobra.Command {
 	root := group("coordinator", "Ringward decides which nodes own which keys",
 		serveCommand(p), ringCommand(p), nodeCommand(p), lookupCommand(p), applyCommand(p), watchCommand(p), versionCommand())
-	root.AddCommand(compareCommand(p), statusCommand(p))
+	root.AddCommand(compareCommand(p), statusCommand(p), tokenCommand(p), backupCommand(p), restoreCommand(p))
 	root.AddCommand(agentCommand(p), movesCommand(p), pinCommand(p), unpinCommand(p), loadCommand(p))
 	root.Example = `  coordinator serve --demo
   coordinator node add cache-7 --address 10.0.0.7:11211 --dry-run

@@ -49,6 +49,32 @@ func (d destination) content() ([]byte, error) {
 	return content, err
 }
 
+// replacePrivately leaves a file that only its owner can read, and only if write succeeds.
+func (d destination) replacePrivately(write func(io.Writer) error) error {
+	if d.stdout != nil {
+		return write(d.stdout)
+	}
+	// renameio streams a file only on Unix.
+	file, err := os.CreateTemp(filepath.Dir(d.path), "."+filepath.Base(d.path)+".*")
+	if err != nil {
+		return fmt.Errorf("write %s: %w", d.path, err)
+	}
+	if err = write(file); err == nil {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), d.path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	// This makes the new name outlast a power cut, on the systems that allow it.
+	if dir, err := os.Open(filepath.Dir(d.path)); err == nil {
+		_, _ = dir.Sync(), dir.Close()
+	}
+	return nil
+}
+
 // replace never lets a reader see half a file, and keeps an existing one's permissions.
 func (d destination) replace(content []byte) error {
 	if d.stdout != nil {

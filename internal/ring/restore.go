@@ -48,16 +48,41 @@ func (d *Draft) NoteRestore(now time.Time) {
 	d.change(&c, "freeze")
 }
 
+// CheckNoPrimaries fails while a member may act as a primary of r, which may be nil.
+func (r *Ring) CheckNoPrimaries(now time.Time) error {
+	if r == nil || r.handoff == nil {
+		return nil
+	}
+	if err := r.checkNoLeases(r.name); err != nil {
+		return err
+	}
+	return r.checkFreezeOver(now)
+}
+
+func (c content) checkNoLeases(name string) error {
+	if i := slices.IndexFunc(c.entries, (*entry).holdsLease); i >= 0 && c.policy.handoff {
+		return Errorf(pb.Reason_REASON_NOT_YET, `member %q may still act as a primary of ring %q; stop the members first, or use "node remove --force" on them`, c.entries[i].placed.ID, name)
+	}
+	return nil
+}
+
+func (r *Ring) checkFreezeOver(now time.Time) error {
+	if wait := r.handoff.FrozenAt.Add(MaxHandoffLease).Sub(now); r.handoff.Frozen() && wait > 0 {
+		return Errorf(pb.Reason_REASON_NOT_YET, "a primary from before the restore may hold its lease for another %v; try again then", wait.Truncate(time.Second)+time.Second)
+	}
+	return nil
+}
+
 // Recover thaws the ring, and with force gives up on lost data; see RecoverRingRequest.
 func (d *Draft) Recover(now time.Time, force bool) error {
 	if err := d.needHandoff(); err != nil {
 		return err
 	}
 	var clauses []string
-	if frozen := d.base.handoff; frozen.Frozen() {
-		if wait := frozen.FrozenAt.Add(MaxHandoffLease).Sub(now); wait > 0 {
-			return Errorf(pb.Reason_REASON_NOT_YET, "a primary from before the restore may hold its lease for another %v; try again then", wait.Truncate(time.Second)+time.Second)
-		}
+	if err := d.base.checkFreezeOver(now); err != nil {
+		return err
+	}
+	if d.base.handoff.Frozen() {
 		d.editShards().Thaw()
 		clauses = append(clauses, "resume after the restore")
 	}

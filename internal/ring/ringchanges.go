@@ -34,8 +34,8 @@ func (d *Draft) Delete(force bool) error {
 		return needsForce("ring %q still has nodes (%d)", d.name, len(d.current.entries))
 	}
 	// A ring of the same name could grant their shards again within their leases.
-	if i := slices.IndexFunc(d.current.entries, (*entry).holdsLease); i >= 0 && d.current.policy.handoff {
-		return Errorf(pb.Reason_REASON_NOT_YET, `member %q may still act as a primary of ring %q; stop the members first, or use "node remove --force" on them`, d.current.entries[i].placed.ID, d.name)
+	if err := d.current.checkNoLeases(d.name); err != nil {
+		return err
 	}
 	before := *d.current
 	d.change(nil, "delete")

@@ -68,6 +68,7 @@ func (s *Store) report(last string, err error) string {
 // heads is every ring's stored head at one moment.
 type heads struct {
 	byName   map[string]string
+	rawMeta  string
 	revision int64
 	asOf     time.Time
 }
@@ -82,7 +83,7 @@ func (s *Store) readHeadsBy(ctx context.Context, timeout time.Duration, gets ...
 	if err != nil {
 		return heads{}, err
 	}
-	all := heads{byName: map[string]string{}, revision: read.revision, asOf: started}
+	all := heads{byName: map[string]string{}, rawMeta: read.single(0), revision: read.revision, asOf: started}
 	for _, kv := range slices.Concat(read.values[1:]...) {
 		all.byName[strings.TrimPrefix(string(kv.Key), s.keys.heads())] = string(kv.Value)
 	}

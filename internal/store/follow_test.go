@@ -123,7 +123,11 @@ func TestAWipedStoreKeepsItsLastRingsUntilAnOperatorActs(t *testing.T) {
 	assert.Empty(t, s.keysUnder(DefaultPrefix))
 
 	s.refuses(drop("cache", "a"), pb.Reason_REASON_WRONG_STORE)
-	assert.Contains(t, s.must(put("cache", "b")).GetPlan().GetWarnings(), wipeWarning)
+	anew := put("cache", "b")
+	s.refuses(anew, pb.Reason_REASON_NEEDS_FORCE)
+	assert.Empty(t, s.keysUnder(DefaultPrefix))
+	anew.Options = &pb.ChangeOptions{Force: true}
+	assert.Contains(t, s.must(anew).GetPlan().GetWarnings(), wipeWarning)
 	assert.NotEqual(t, oldID, s.ID())
 	assert.Equal(t, []string{"b"}, ids(s.latest("cache")))
 	require.Eventually(t, func() bool { return len(s.Rings()) == 1 }, patience, tick)

@@ -16,12 +16,14 @@ import (
 //	rings/RING/snapshots/VERSION/WRITER/PART    Snapshot
 //	rings/RING/spent                            Spent
 //	turns/RING/LEASE                            a writer waiting for its turn
+//	staged                                      the snapshots of a restore that has not landed, one prefix a line
 //	candidates/LEASE                            Coordinator, while it runs
 type keys struct{ prefix string }
 
 func newKeys(prefix string) keys { return keys{strings.TrimSuffix(prefix, "/") + "/"} }
 
 func (k keys) meta() string             { return k.prefix + "meta" }
+func (k keys) staged() string           { return k.prefix + "staged" }
 func (k keys) candidates() string       { return k.prefix + "candidates/" }
 func (k keys) heads() string            { return k.prefix + "heads/" }
 func (k keys) head(name string) string  { return k.heads() + name }
@@ -36,6 +38,11 @@ func (k keys) snapshots(name string) series { return series(k.ring(name) + "snap
 // parts is the prefix of one writer's snapshot.
 func (k keys) parts(name string, version uint64, writer string) string {
 	return k.snapshots(name).at(version) + "/" + writer + "/"
+}
+
+// historyBefore deletes what a ring keeps of earlier versions.
+func (k keys) historyBefore(name string, version uint64) []clientv3.Op {
+	return []clientv3.Op{k.commits(name).deleteBefore(version), k.deltas(name).deleteBefore(version), k.snapshots(name).deleteBefore(version)}
 }
 
 // series is a prefix under which keys sort by version.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"crypto/rand"
+	"errors"
 	"strings"
 	"time"
 
@@ -24,10 +25,25 @@ type meta struct {
 }
 
 var errWiped = ring.Errorf(pb.Reason_REASON_WRONG_STORE,
-	"the store is empty, though it held rings: etcd was wiped or replaced; restore it, or make a change to start a new store")
+	"the store is empty, as etcd was wiped or replaced, though it held rings; "+wipeAdvice)
+
+var errWipedNeedsForce = ring.Errorf(pb.Reason_REASON_NEEDS_FORCE,
+	"etcd was wiped or replaced, and this change would start a new store and drop the rings that are still served; "+wipeAdvice+", or use --force to start anew")
+
+const wipeAdvice = `bring them back with "restore", from a backup or from "backup --from-memory"`
 
 const wipeWarning = "etcd was wiped, and this change starts a new store: the rings that coordinators still serve are dropped, " +
 	"and clients that hold one keep it until they restart"
+
+// refusedAfterWipe blames the wipe for every outcome of a batch that changed nothing.
+func refusedAfterWipe(outcomes []outcome) []outcome {
+	for i, o := range outcomes {
+		if !errors.Is(o.err, errWipedNeedsForce) {
+			outcomes[i] = outcome{err: errWiped}
+		}
+	}
+	return outcomes
+}
 
 func (m *meta) wiped() bool { return m.raw == "" && !m.since.IsZero() }
 

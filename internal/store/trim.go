@@ -70,12 +70,9 @@ func (s *Store) trim(ctx context.Context, name string, keep limits) error {
 		head.SpentBytes = uint64(len(rawSpent))
 
 		next, started := &state{head: head, rawHead: encode(head), ring: c.base.ring}, time.Now()
-		_, err = s.txn(ctx, callTimeout, c.guards,
+		_, err = s.txn(ctx, callTimeout, c.guards, append(s.keys.historyBefore(name, oldest),
 			clientv3.OpPut(s.keys.head(name), next.rawHead),
-			clientv3.OpPut(s.keys.spent(name), rawSpent),
-			s.keys.commits(name).deleteBefore(oldest),
-			s.keys.deltas(name).deleteBefore(oldest),
-			s.keys.snapshots(name).deleteBefore(oldest))
+			clientv3.OpPut(s.keys.spent(name), rawSpent))...)
 		if err == nil {
 			s.install(t, next, nil, started)
 		}
@@ -132,8 +129,8 @@ func (s *Store) purgeDeleted(ctx context.Context) error {
 		if at := st.head.GetDeletedAt(); at == nil || time.Since(at.AsTime()) < s.limits.deletedKept {
 			continue
 		}
-		// The next poll sees that the head is gone.
-		_, err := s.txn(ctx, callTimeout, s.newCommit(t.name, st).guards,
+		// The next poll sees that the head is gone. A restore may be staging a ring of this name.
+		_, err := s.txn(ctx, callTimeout, append(s.newCommit(t.name, st).guards, s.nobodyWaits(t.name)),
 			clientv3.OpDelete(s.keys.head(t.name)), clientv3.OpDelete(s.keys.ring(t.name), clientv3.WithPrefix()))
 		if err != nil && !errors.Is(err, errConflict) {
 			return err

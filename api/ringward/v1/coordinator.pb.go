@@ -3184,7 +3184,7 @@ var File_ringward_v1_coordinator_proto protoreflect.FileDescriptor
 
 const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\n" +
-	"\x1dringward/v1/coordinator.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/change.proto\x1a\x18ringward/v1/layout.proto\x1a\x16ringward/v1/load.proto\x1a\x18ringward/v1/member.proto\x1a\x17ringward/v1/moves.proto\x1a\x16ringward/v1/ring.proto\x1a\x1aringward/v1/simulate.proto\x1a\x18ringward/v1/status.proto\"R\n" +
+	"\x1dringward/v1/coordinator.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18ringward/v1/backup.proto\x1a\x18ringward/v1/change.proto\x1a\x18ringward/v1/layout.proto\x1a\x16ringward/v1/load.proto\x1a\x18ringward/v1/member.proto\x1a\x17ringward/v1/moves.proto\x1a\x16ringward/v1/ring.proto\x1a\x1aringward/v1/simulate.proto\x1a\x18ringward/v1/status.proto\"R\n" +
 	"\vReadOptions\x12\x1f\n" +
 	"\vmin_version\x18\x01 \x01(\x04R\n" +
 	"minVersion\x12\"\n" +
@@ -3410,7 +3410,7 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\x04last\x18\x02 \x01(\bR\x04last\"N\n" +
 	"\tHeartbeat\x12+\n" +
 	"\x03age\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x03age\x12\x14\n" +
-	"\x05stale\x18\x02 \x01(\bR\x05stale2\xd7\x14\n" +
+	"\x05stale\x18\x02 \x01(\bR\x05stale2\xe4\x15\n" +
 	"\x12CoordinatorService\x12A\n" +
 	"\x06Lookup\x12\x1a.ringward.v1.LookupRequest\x1a\x1b.ringward.v1.LookupResponse\x12P\n" +
 	"\vLookupBatch\x12\x1f.ringward.v1.LookupBatchRequest\x1a .ringward.v1.LookupBatchResponse\x12\\\n" +
@@ -3449,7 +3449,9 @@ const file_ringward_v1_coordinator_proto_rawDesc = "" +
 	"\fConfirmMoves\x12 .ringward.v1.ConfirmMovesRequest\x1a!.ringward.v1.ConfirmMovesResponse\x12P\n" +
 	"\vClaimShards\x12\x1f.ringward.v1.ClaimShardsRequest\x1a .ringward.v1.ClaimShardsResponse\x12P\n" +
 	"\vRecoverRing\x12\x1f.ringward.v1.RecoverRingRequest\x1a .ringward.v1.RecoverRingResponse\x12J\n" +
-	"\tGetStatus\x12\x1d.ringward.v1.GetStatusRequest\x1a\x1e.ringward.v1.GetStatusResponse\x12G\n" +
+	"\tGetStatus\x12\x1d.ringward.v1.GetStatusRequest\x1a\x1e.ringward.v1.GetStatusResponse\x12C\n" +
+	"\x06Backup\x12\x1a.ringward.v1.BackupRequest\x1a\x1b.ringward.v1.BackupResponse0\x01\x12F\n" +
+	"\aRestore\x12\x1b.ringward.v1.RestoreRequest\x1a\x1c.ringward.v1.RestoreResponse(\x01\x12G\n" +
 	"\bSimulate\x12\x1c.ringward.v1.SimulateRequest\x1a\x1d.ringward.v1.SimulateResponse\x12k\n" +
 	"\x14GetSimulationOptions\x12(.ringward.v1.GetSimulationOptionsRequest\x1a).ringward.v1.GetSimulationOptionsResponse\x12L\n" +
 	"\tWatchRing\x12\x1d.ringward.v1.WatchRingRequest\x1a\x1e.ringward.v1.WatchRingResponse0\x01B9Z7github.com/ringward/ringward/api/ringward/v1;ringwardv1b\x06proto3"
@@ -3539,21 +3541,25 @@ var file_ringward_v1_coordinator_proto_goTypes = []any{
 	(*ClaimShardsRequest)(nil),           // 68: ringward.v1.ClaimShardsRequest
 	(*RecoverRingRequest)(nil),           // 69: ringward.v1.RecoverRingRequest
 	(*GetStatusRequest)(nil),             // 70: ringward.v1.GetStatusRequest
-	(*SimulateRequest)(nil),              // 71: ringward.v1.SimulateRequest
-	(*GetSimulationOptionsRequest)(nil),  // 72: ringward.v1.GetSimulationOptionsRequest
-	(*GetLayoutResponse)(nil),            // 73: ringward.v1.GetLayoutResponse
-	(*RegisterMemberResponse)(nil),       // 74: ringward.v1.RegisterMemberResponse
-	(*RenewLeaseResponse)(nil),           // 75: ringward.v1.RenewLeaseResponse
-	(*DeregisterMemberResponse)(nil),     // 76: ringward.v1.DeregisterMemberResponse
-	(*ReportLoadResponse)(nil),           // 77: ringward.v1.ReportLoadResponse
-	(*GetLoadResponse)(nil),              // 78: ringward.v1.GetLoadResponse
-	(*ListMovesResponse)(nil),            // 79: ringward.v1.ListMovesResponse
-	(*ConfirmMovesResponse)(nil),         // 80: ringward.v1.ConfirmMovesResponse
-	(*ClaimShardsResponse)(nil),          // 81: ringward.v1.ClaimShardsResponse
-	(*RecoverRingResponse)(nil),          // 82: ringward.v1.RecoverRingResponse
-	(*GetStatusResponse)(nil),            // 83: ringward.v1.GetStatusResponse
-	(*SimulateResponse)(nil),             // 84: ringward.v1.SimulateResponse
-	(*GetSimulationOptionsResponse)(nil), // 85: ringward.v1.GetSimulationOptionsResponse
+	(*BackupRequest)(nil),                // 71: ringward.v1.BackupRequest
+	(*RestoreRequest)(nil),               // 72: ringward.v1.RestoreRequest
+	(*SimulateRequest)(nil),              // 73: ringward.v1.SimulateRequest
+	(*GetSimulationOptionsRequest)(nil),  // 74: ringward.v1.GetSimulationOptionsRequest
+	(*GetLayoutResponse)(nil),            // 75: ringward.v1.GetLayoutResponse
+	(*RegisterMemberResponse)(nil),       // 76: ringward.v1.RegisterMemberResponse
+	(*RenewLeaseResponse)(nil),           // 77: ringward.v1.RenewLeaseResponse
+	(*DeregisterMemberResponse)(nil),     // 78: ringward.v1.DeregisterMemberResponse
+	(*ReportLoadResponse)(nil),           // 79: ringward.v1.ReportLoadResponse
+	(*GetLoadResponse)(nil),              // 80: ringward.v1.GetLoadResponse
+	(*ListMovesResponse)(nil),            // 81: ringward.v1.ListMovesResponse
+	(*ConfirmMovesResponse)(nil),         // 82: ringward.v1.ConfirmMovesResponse
+	(*ClaimShardsResponse)(nil),          // 83: ringward.v1.ClaimShardsResponse
+	(*RecoverRingResponse)(nil),          // 84: ringward.v1.RecoverRingResponse
+	(*GetStatusResponse)(nil),            // 85: ringward.v1.GetStatusResponse
+	(*BackupResponse)(nil),               // 86: ringward.v1.BackupResponse
+	(*RestoreResponse)(nil),              // 87: ringward.v1.RestoreResponse
+	(*SimulateResponse)(nil),             // 88: ringward.v1.SimulateResponse
+	(*GetSimulationOptionsResponse)(nil), // 89: ringward.v1.GetSimulationOptionsResponse
 }
 var file_ringward_v1_coordinator_proto_depIdxs = []int32{
 	0,  // 0: ringward.v1.LookupRequest.read:type_name -> ringward.v1.ReadOptions
@@ -3646,44 +3652,48 @@ var file_ringward_v1_coordinator_proto_depIdxs = []int32{
 	68, // 87: ringward.v1.CoordinatorService.ClaimShards:input_type -> ringward.v1.ClaimShardsRequest
 	69, // 88: ringward.v1.CoordinatorService.RecoverRing:input_type -> ringward.v1.RecoverRingRequest
 	70, // 89: ringward.v1.CoordinatorService.GetStatus:input_type -> ringward.v1.GetStatusRequest
-	71, // 90: ringward.v1.CoordinatorService.Simulate:input_type -> ringward.v1.SimulateRequest
-	72, // 91: ringward.v1.CoordinatorService.GetSimulationOptions:input_type -> ringward.v1.GetSimulationOptionsRequest
-	44, // 92: ringward.v1.CoordinatorService.WatchRing:input_type -> ringward.v1.WatchRingRequest
-	6,  // 93: ringward.v1.CoordinatorService.Lookup:output_type -> ringward.v1.LookupResponse
-	9,  // 94: ringward.v1.CoordinatorService.LookupBatch:output_type -> ringward.v1.LookupBatchResponse
-	5,  // 95: ringward.v1.CoordinatorService.GetShuffleShard:output_type -> ringward.v1.GetShuffleShardResponse
-	11, // 96: ringward.v1.CoordinatorService.AddNode:output_type -> ringward.v1.AddNodeResponse
-	13, // 97: ringward.v1.CoordinatorService.RemoveNode:output_type -> ringward.v1.RemoveNodeResponse
-	16, // 98: ringward.v1.CoordinatorService.UpdateNode:output_type -> ringward.v1.UpdateNodeResponse
-	18, // 99: ringward.v1.CoordinatorService.ReplaceNode:output_type -> ringward.v1.ReplaceNodeResponse
-	20, // 100: ringward.v1.CoordinatorService.ApplyRing:output_type -> ringward.v1.ApplyRingResponse
-	23, // 101: ringward.v1.CoordinatorService.AddPin:output_type -> ringward.v1.AddPinResponse
-	25, // 102: ringward.v1.CoordinatorService.RemovePin:output_type -> ringward.v1.RemovePinResponse
-	27, // 103: ringward.v1.CoordinatorService.CreateRing:output_type -> ringward.v1.CreateRingResponse
-	29, // 104: ringward.v1.CoordinatorService.GetRing:output_type -> ringward.v1.GetRingResponse
-	73, // 105: ringward.v1.CoordinatorService.GetLayout:output_type -> ringward.v1.GetLayoutResponse
-	31, // 106: ringward.v1.CoordinatorService.ListRings:output_type -> ringward.v1.ListRingsResponse
-	33, // 107: ringward.v1.CoordinatorService.DeleteRing:output_type -> ringward.v1.DeleteRingResponse
-	35, // 108: ringward.v1.CoordinatorService.UpdateRing:output_type -> ringward.v1.UpdateRingResponse
-	37, // 109: ringward.v1.CoordinatorService.ConvertRing:output_type -> ringward.v1.ConvertRingResponse
-	39, // 110: ringward.v1.CoordinatorService.RollbackRing:output_type -> ringward.v1.RollbackRingResponse
-	41, // 111: ringward.v1.CoordinatorService.GetHistory:output_type -> ringward.v1.GetHistoryResponse
-	43, // 112: ringward.v1.CoordinatorService.DiffRing:output_type -> ringward.v1.DiffRingResponse
-	74, // 113: ringward.v1.CoordinatorService.RegisterMember:output_type -> ringward.v1.RegisterMemberResponse
-	75, // 114: ringward.v1.CoordinatorService.RenewLease:output_type -> ringward.v1.RenewLeaseResponse
-	76, // 115: ringward.v1.CoordinatorService.DeregisterMember:output_type -> ringward.v1.DeregisterMemberResponse
-	77, // 116: ringward.v1.CoordinatorService.ReportLoad:output_type -> ringward.v1.ReportLoadResponse
-	78, // 117: ringward.v1.CoordinatorService.GetLoad:output_type -> ringward.v1.GetLoadResponse
-	79, // 118: ringward.v1.CoordinatorService.ListMoves:output_type -> ringward.v1.ListMovesResponse
-	80, // 119: ringward.v1.CoordinatorService.ConfirmMoves:output_type -> ringward.v1.ConfirmMovesResponse
-	81, // 120: ringward.v1.CoordinatorService.ClaimShards:output_type -> ringward.v1.ClaimShardsResponse
-	82, // 121: ringward.v1.CoordinatorService.RecoverRing:output_type -> ringward.v1.RecoverRingResponse
-	83, // 122: ringward.v1.CoordinatorService.GetStatus:output_type -> ringward.v1.GetStatusResponse
-	84, // 123: ringward.v1.CoordinatorService.Simulate:output_type -> ringward.v1.SimulateResponse
-	85, // 124: ringward.v1.CoordinatorService.GetSimulationOptions:output_type -> ringward.v1.GetSimulationOptionsResponse
-	45, // 125: ringward.v1.CoordinatorService.WatchRing:output_type -> ringward.v1.WatchRingResponse
-	93, // [93:126] is the sub-list for method output_type
-	60, // [60:93] is the sub-list for method input_type
+	71, // 90: ringward.v1.CoordinatorService.Backup:input_type -> ringward.v1.BackupRequest
+	72, // 91: ringward.v1.CoordinatorService.Restore:input_type -> ringward.v1.RestoreRequest
+	73, // 92: ringward.v1.CoordinatorService.Simulate:input_type -> ringward.v1.SimulateRequest
+	74, // 93: ringward.v1.CoordinatorService.GetSimulationOptions:input_type -> ringward.v1.GetSimulationOptionsRequest
+	44, // 94: ringward.v1.CoordinatorService.WatchRing:input_type -> ringward.v1.WatchRingRequest
+	6,  // 95: ringward.v1.CoordinatorService.Lookup:output_type -> ringward.v1.LookupResponse
+	9,  // 96: ringward.v1.CoordinatorService.LookupBatch:output_type -> ringward.v1.LookupBatchResponse
+	5,  // 97: ringward.v1.CoordinatorService.GetShuffleShard:output_type -> ringward.v1.GetShuffleShardResponse
+	11, // 98: ringward.v1.CoordinatorService.AddNode:output_type -> ringward.v1.AddNodeResponse
+	13, // 99: ringward.v1.CoordinatorService.RemoveNode:output_type -> ringward.v1.RemoveNodeResponse
+	16, // 100: ringward.v1.CoordinatorService.UpdateNode:output_type -> ringward.v1.UpdateNodeResponse
+	18, // 101: ringward.v1.CoordinatorService.ReplaceNode:output_type -> ringward.v1.ReplaceNodeResponse
+	20, // 102: ringward.v1.CoordinatorService.ApplyRing:output_type -> ringward.v1.ApplyRingResponse
+	23, // 103: ringward.v1.CoordinatorService.AddPin:output_type -> ringward.v1.AddPinResponse
+	25, // 104: ringward.v1.CoordinatorService.RemovePin:output_type -> ringward.v1.RemovePinResponse
+	27, // 105: ringward.v1.CoordinatorService.CreateRing:output_type -> ringward.v1.CreateRingResponse
+	29, // 106: ringward.v1.CoordinatorService.GetRing:output_type -> ringward.v1.GetRingResponse
+	75, // 107: ringward.v1.CoordinatorService.GetLayout:output_type -> ringward.v1.GetLayoutResponse
+	31, // 108: ringward.v1.CoordinatorService.ListRings:output_type -> ringward.v1.ListRingsResponse
+	33, // 109: ringward.v1.CoordinatorService.DeleteRing:output_type -> ringward.v1.DeleteRingResponse
+	35, // 110: ringward.v1.CoordinatorService.UpdateRing:output_type -> ringward.v1.UpdateRingResponse
+	37, // 111: ringward.v1.CoordinatorService.ConvertRing:output_type -> ringward.v1.ConvertRingResponse
+	39, // 112: ringward.v1.CoordinatorService.RollbackRing:output_type -> ringward.v1.RollbackRingResponse
+	41, // 113: ringward.v1.CoordinatorService.GetHistory:output_type -> ringward.v1.GetHistoryResponse
+	43, // 114: ringward.v1.CoordinatorService.DiffRing:output_type -> ringward.v1.DiffRingResponse
+	76, // 115: ringward.v1.CoordinatorService.RegisterMember:output_type -> ringward.v1.RegisterMemberResponse
+	77, // 116: ringward.v1.CoordinatorService.RenewLease:output_type -> ringward.v1.RenewLeaseResponse
+	78, // 117: ringward.v1.CoordinatorService.DeregisterMember:output_type -> ringward.v1.DeregisterMemberResponse
+	79, // 118: ringward.v1.CoordinatorService.ReportLoad:output_type -> ringward.v1.ReportLoadResponse
+	80, // 119: ringward.v1.CoordinatorService.GetLoad:output_type -> ringward.v1.GetLoadResponse
+	81, // 120: ringward.v1.CoordinatorService.ListMoves:output_type -> ringward.v1.ListMovesResponse
+	82, // 121: ringward.v1.CoordinatorService.ConfirmMoves:output_type -> ringward.v1.ConfirmMovesResponse
+	83, // 122: ringward.v1.CoordinatorService.ClaimShards:output_type -> ringward.v1.ClaimShardsResponse
+	84, // 123: ringward.v1.CoordinatorService.RecoverRing:output_type -> ringward.v1.RecoverRingResponse
+	85, // 124: ringward.v1.CoordinatorService.GetStatus:output_type -> ringward.v1.GetStatusResponse
+	86, // 125: ringward.v1.CoordinatorService.Backup:output_type -> ringward.v1.BackupResponse
+	87, // 126: ringward.v1.CoordinatorService.Restore:output_type -> ringward.v1.RestoreResponse
+	88, // 127: ringward.v1.CoordinatorService.Simulate:output_type -> ringward.v1.SimulateResponse
+	89, // 128: ringward.v1.CoordinatorService.GetSimulationOptions:output_type -> ringward.v1.GetSimulationOptionsResponse
+	45, // 129: ringward.v1.CoordinatorService.WatchRing:output_type -> ringward.v1.WatchRingResponse
+	95, // [95:130] is the sub-list for method output_type
+	60, // [60:95] is the sub-list for method input_type
 	60, // [60:60] is the sub-list for extension type_name
 	60, // [60:60] is the sub-list for extension extendee
 	0,  // [0:60] is the sub-list for field type_name
@@ -3694,6 +3704,7 @@ func file_ringward_v1_coordinator_proto_init() {
 	if File_ringward_v1_coordinator_proto != nil {
 		return
 	}
+	file_ringward_v1_backup_proto_init()
 	file_ringward_v1_change_proto_init()
 	file_ringward_v1_layout_proto_init()
 	file_ringward_v1_load_proto_init()

@@ -51,6 +51,8 @@ const (
 	CoordinatorService_ClaimShards_FullMethodName          = "/ringward.v1.CoordinatorService/ClaimShards"
 	CoordinatorService_RecoverRing_FullMethodName          = "/ringward.v1.CoordinatorService/RecoverRing"
 	CoordinatorService_GetStatus_FullMethodName            = "/ringward.v1.CoordinatorService/GetStatus"
+	CoordinatorService_Backup_FullMethodName               = "/ringward.v1.CoordinatorService/Backup"
+	CoordinatorService_Restore_FullMethodName              = "/ringward.v1.CoordinatorService/Restore"
 	CoordinatorService_Simulate_FullMethodName             = "/ringward.v1.CoordinatorService/Simulate"
 	CoordinatorService_GetSimulationOptions_FullMethodName = "/ringward.v1.CoordinatorService/GetSimulationOptions"
 	CoordinatorService_WatchRing_FullMethodName            = "/ringward.v1.CoordinatorService/WatchRing"
@@ -132,6 +134,11 @@ type CoordinatorServiceClient interface {
 	RecoverRing(ctx context.Context, in *RecoverRingRequest, opts ...grpc.CallOption) (*RecoverRingResponse, error)
 	// GetStatus describes the coordinators, etcd and the rings. It answers without etcd too.
 	GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error)
+	// Backup sends a file with every ring as of one moment; see backup.proto.
+	Backup(ctx context.Context, in *BackupRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[BackupResponse], error)
+	// Restore checks a whole file, then makes the store hold its rings and no others, under
+	// its store id. All rings change at once, or none does.
+	Restore(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[RestoreRequest, RestoreResponse], error)
 	// Simulate places keys on a made-up ring. It needs no store, and changes nothing.
 	Simulate(ctx context.Context, in *SimulateRequest, opts ...grpc.CallOption) (*SimulateResponse, error)
 	// GetSimulationOptions tells what Simulate takes.
@@ -450,6 +457,38 @@ func (c *coordinatorServiceClient) GetStatus(ctx context.Context, in *GetStatusR
 	return out, nil
 }
 
+func (c *coordinatorServiceClient) Backup(ctx context.Context, in *BackupRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[BackupResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &CoordinatorService_ServiceDesc.Streams[0], CoordinatorService_Backup_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[BackupRequest, BackupResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type CoordinatorService_BackupClient = grpc.ServerStreamingClient[BackupResponse]
+
+func (c *coordinatorServiceClient) Restore(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[RestoreRequest, RestoreResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &CoordinatorService_ServiceDesc.Streams[1], CoordinatorService_Restore_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[RestoreRequest, RestoreResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type CoordinatorService_RestoreClient = grpc.ClientStreamingClient[RestoreRequest, RestoreResponse]
+
 func (c *coordinatorServiceClient) Simulate(ctx context.Context, in *SimulateRequest, opts ...grpc.CallOption) (*SimulateResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SimulateResponse)
@@ -472,7 +511,7 @@ func (c *coordinatorServiceClient) GetSimulationOptions(ctx context.Context, in 
 
 func (c *coordinatorServiceClient) WatchRing(ctx context.Context, in *WatchRingRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchRingResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &CoordinatorService_ServiceDesc.Streams[0], CoordinatorService_WatchRing_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &CoordinatorService_ServiceDesc.Streams[2], CoordinatorService_WatchRing_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -565,6 +604,11 @@ type CoordinatorServiceServer interface {
 	RecoverRing(context.Context, *RecoverRingRequest) (*RecoverRingResponse, error)
 	// GetStatus describes the coordinators, etcd and the rings. It answers without etcd too.
 	GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error)
+	// Backup sends a file with every ring as of one moment; see backup.proto.
+	Backup(*BackupRequest, grpc.ServerStreamingServer[BackupResponse]) error
+	// Restore checks a whole file, then makes the store hold its rings and no others, under
+	// its store id. All rings change at once, or none does.
+	Restore(grpc.ClientStreamingServer[RestoreRequest, RestoreResponse]) error
 	// Simulate places keys on a made-up ring. It needs no store, and changes nothing.
 	Simulate(context.Context, *SimulateRequest) (*SimulateResponse, error)
 	// GetSimulationOptions tells what Simulate takes.
@@ -672,6 +716,12 @@ func (UnimplementedCoordinatorServiceServer) RecoverRing(context.Context, *Recov
 }
 func (UnimplementedCoordinatorServiceServer) GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetStatus not implemented")
+}
+func (UnimplementedCoordinatorServiceServer) Backup(*BackupRequest, grpc.ServerStreamingServer[BackupResponse]) error {
+	return status.Error(codes.Unimplemented, "method Backup not implemented")
+}
+func (UnimplementedCoordinatorServiceServer) Restore(grpc.ClientStreamingServer[RestoreRequest, RestoreResponse]) error {
+	return status.Error(codes.Unimplemented, "method Restore not implemented")
 }
 func (UnimplementedCoordinatorServiceServer) Simulate(context.Context, *SimulateRequest) (*SimulateResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Simulate not implemented")
@@ -1243,6 +1293,24 @@ func _CoordinatorService_GetStatus_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CoordinatorService_Backup_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(BackupRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(CoordinatorServiceServer).Backup(m, &grpc.GenericServerStream[BackupRequest, BackupResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type CoordinatorService_BackupServer = grpc.ServerStreamingServer[BackupResponse]
+
+func _CoordinatorService_Restore_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(CoordinatorServiceServer).Restore(&grpc.GenericServerStream[RestoreRequest, RestoreResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type CoordinatorService_RestoreServer = grpc.ClientStreamingServer[RestoreRequest, RestoreResponse]
+
 func _CoordinatorService_Simulate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SimulateRequest)
 	if err := dec(in); err != nil {
@@ -1427,6 +1495,16 @@ var CoordinatorService_ServiceDesc = grpc.ServiceDesc{
 		},
 	},
 	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "Backup",
+			Handler:       _CoordinatorService_Backup_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Restore",
+			Handler:       _CoordinatorService_Restore_Handler,
+			ClientStreams: true,
+		},
 		{
 			StreamName:    "WatchRing",
 			Handler:       _CoordinatorService_WatchRing_Handler,

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/backup"
+	"github.com/ringward/ringward/internal/ring"
+)
+
+const restoreDoubtAdvice = `the restore has replaced all rings or none; check with "ring history", or run it again`
+
+func restoreCommand(p Process) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "restore --file FILE", Short: "Replace all rings with those of a backup",
+		Example: "  coordinator restore --file rings.backup --dry-run",
+	}
+	var path string
+	options := &pb.RestoreRequest{Author: author()}
+	r := newStoreRemote(p, cmd, &path, "the backup; - for standard input")
+	cmd.Flags().BoolVar(&options.Force, "force", false, "replace a store in which a ring has nodes")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "check the file and the store, print the plan and change nothing")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		file, err := p.open(path)
+		if err != nil {
+			return err
+		}
+		defer file.close()
+		var response *pb.RestoreResponse
+		err = r.connected(func(ctx context.Context, c *client.Client) (err error) {
+			response, err = r.upload(ctx, c, options, file)
+			return err
+		})
+		if reason := ring.ReasonOf(err); reason == pb.Reason_REASON_INVALID || reason == pb.Reason_REASON_UNSUPPORTED {
+			return file.blame(err)
+		} else if err != nil {
+			return err
+		}
+		return r.print(response, func() string { return describeRestore(response) })
+	}
+	return cmd
+}
+
+func (r *remote) upload(ctx context.Context, c *client.Client, options *pb.RestoreRequest, file io.Reader) (*pb.RestoreResponse, error) {
+	stream, err := c.API().Restore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Send fails only once the call has ended, and CloseAndRecv then says why.
+	for next := options; stream.Send(next) == nil; {
+		data := make([]byte, backup.ChunkBytes)
+		count, err := io.ReadFull(file, data)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil, err
+		}
+		next = &pb.RestoreRequest{Data: data[:count]}
+	}
+	if !options.GetDryRun() {
+		r.advice.unreachable, r.advice.timeout = restoreDoubtAdvice, restoreDoubtAdvice
+	}
+	return stream.CloseAndRecv()
+}
+
+func describeRestore(response *pb.RestoreResponse) string {
+	var out strings.Builder
+	header, verb := response.GetBackup(), "Restored"
+	if response.GetDryRun() {
+		verb = "Dry run: would restore"
+	}
+	fmt.Fprintf(&out, "%s %s of store %s, as of %s.\n", verb, plural(len(response.GetRestored()), "ring"), header.GetStoreId(), backupTime(header))
+	rows, frozen := [][]string{{"RING", "NODES", "SAVED", "VERSION", "EFFECT"}}, []string{}
+	for _, restored := range response.GetRestored() {
+		saved, effect := restored.GetSaved(), "new"
+		if replaced := restored.GetReplaced(); replaced != nil {
+			effect = fmt.Sprintf("replaces version %d (%s), moving %s", replaced.GetStamp().GetVersion(), plural(int(replaced.GetNodeCount()), "node"), percent(restored.GetMoved()))
+		}
+		if restored.GetFrozen() {
+			frozen = append(frozen, saved.GetName())
+		}
+		rows = append(rows, []string{saved.GetName(), strconv.Itoa(int(saved.GetNodeCount())), versionOf(saved.GetStamp()), versionOf(restored.GetStamp()), effect})
+	}
+	for _, dropped := range response.GetDropped() {
+		rows = append(rows, []string{dropped.GetName(), strconv.Itoa(int(dropped.GetNodeCount())), "-", "-", "dropped: not in the backup"})
+	}
+	out.WriteString(table(rows))
+	if previous := response.GetPreviousStoreId(); previous != "" && previous != header.GetStoreId() {
+		fmt.Fprintf(&out, "This ends store %s: restart any client or member that has used it, without its cache file.\n", printable(previous))
+	}
+	if len(frozen) > 0 {
+		fmt.Fprintf(&out, "Frozen: %s. Leave the members running, and use \"ring recover\" once their leases have run out, in just over a minute.\n", shortList(frozen))
+	}
+	return out.String()
+}
+
+func versionOf(stamp *pb.Stamp) string { return strconv.FormatUint(stamp.GetVersion(), 10) }
