@@ -25,17 +25,18 @@ const (
 )
 
 type agent struct {
-	servers, ring string
-	node          client.Node
-	lease         time.Duration
-	ephemeral     bool
-	onExit        string
-	check         healthCheck
-	log           logFlags
+	dialFlags
+	ring      string
+	node      client.Node
+	lease     time.Duration
+	ephemeral bool
+	onExit    string
+	check     healthCheck
+	log       logFlags
 }
 
 func agentCommand(p Process) *cobra.Command {
-	a := agent{servers: defaultRPCAddress, ring: ring.DefaultName, lease: ring.DefaultLease}
+	a := agent{ring: ring.DefaultName, lease: ring.DefaultLease}
 	cmd := &cobra.Command{
 		Use:   "agent",
 		Short: "Keep another program in a ring while it is healthy",
@@ -53,12 +54,11 @@ exit, a supervisor would start it again and so undo the removal.`,
 			}
 			ctx, stop := untilSignal(cmd.Context())
 			defer stop()
-			return a.run(ctx, p)
+			return addAccessAdvice(a.run(ctx, cmd, p))
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.Var(parsed(&a.servers, "host:port,...", someAddresses), "server", "the coordinators to try")
 	flags.Var(parsed(&a.ring, "name", ringName), "ring", "the ring's name")
 	flags.Var(parsed(&a.node.ID, "string", anyText), "id", "the node's id, which places it")
 	flags.Var(parsed(&a.node.Address, "string", anyText), "address", "where callers reach the program")
@@ -71,6 +71,7 @@ exit, a supervisor would start it again and so undo the removal.`,
 	a.check.register(cmd)
 	a.log.register(cmd)
 	flags.VisitAll(allowVariable)
+	a.dialFlags.register(cmd)
 	return cmd
 }
 
@@ -95,14 +96,14 @@ func (a *agent) validate() error {
 	return a.check.complete(a.node.Address)
 }
 
-func (a *agent) run(ctx context.Context, p Process) (err error) {
+func (a *agent) run(ctx context.Context, cmd *cobra.Command, p Process) (err error) {
 	log, err := a.log.logger(p)
 	if err != nil {
 		return err
 	}
-	c, err := client.New(a.servers)
+	c, err := a.dial(cmd, p.Getenv, client.WithLogger(log))
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"os"
 	"slices"
@@ -11,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ringward/ringward/internal/pemfile"
 	"github.com/ringward/ringward/internal/store"
 )
 
@@ -78,31 +77,11 @@ func (f *etcdFlags) config() (store.Config, error) {
 		}
 		config.Password = strings.TrimRight(string(content), "\r\n")
 	}
-	var err error
 	if f.wantsTLS() {
-		config.TLS, err = f.tlsConfig()
-	}
-	return config, err
-}
-
-func (f *etcdFlags) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{}
-	if f.caFile != "" {
-		authorities, err := os.ReadFile(f.caFile)
-		if err != nil {
-			return nil, fmt.Errorf("--etcd-cacert: %w", err)
+		var err error
+		if config.TLS, err = (pemfile.Files{CA: f.caFile, Cert: f.certFile, Key: f.keyFile}).Load(nil); err != nil {
+			return config, fmt.Errorf("TLS to etcd: %w", err)
 		}
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("--etcd-cacert %q holds no PEM certificate", f.caFile)
-		}
-	}
-	if f.certFile != "" {
-		certificate, err := tls.LoadX509KeyPair(f.certFile, f.keyFile)
-		if err != nil {
-			return nil, fmt.Errorf("--etcd-cert and --etcd-key: %w", err)
-		}
-		config.Certificates = []tls.Certificate{certificate}
 	}
 	return config, nil
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/client"
 	"github.com/ringward/ringward/internal/ring"
 )
 
@@ -25,8 +27,10 @@ func (a outageAdvice) add(err error) error {
 		return fmt.Errorf(`%s, or see "moves list" for the step that it waits for`, status.Convert(moving).Message())
 	}
 	switch code := status.Code(err); {
-	case code != codes.Unavailable && code != codes.DeadlineExceeded:
-		return err
+	case code != codes.Unavailable && code != codes.DeadlineExceeded, errors.Is(err, client.ErrTLS):
+		return addAccessAdvice(err)
+	case errors.Is(err, client.ErrOverloaded):
+		return fmt.Errorf("%w; try again later, or with a longer --timeout", err)
 	case storeLost(err):
 		return fmt.Errorf("%w; %s", err, a.storeLost)
 	case code == codes.DeadlineExceeded:

@@ -30,21 +30,22 @@ type remote struct {
 	Process
 	cmd *cobra.Command
 
-	servers, ring, format string
-	timeout               time.Duration
-	advice                outageAdvice
+	dialFlags
+	ring, format string
+	timeout      time.Duration
+	advice       outageAdvice
 }
 
 // newRemote adds the shared flags to cmd.
 func newRemote(p Process, cmd *cobra.Command, timeout time.Duration, moreFormats ...string) *remote {
-	r := &remote{Process: p, cmd: cmd, servers: defaultRPCAddress, ring: ring.DefaultName, timeout: timeout}
+	r := &remote{Process: p, cmd: cmd, ring: ring.DefaultName, timeout: timeout}
 	r.advice = outageAdvice{unreachable: reachAdvice, timeout: reachAdvice, storeLost: waitAdvice}
 	flags := cmd.Flags()
-	flags.Var(parsed(&r.servers, "host:port,...", someAddresses), "server", "the coordinators to try")
+	r.dialFlags.register(cmd)
 	flags.Var(parsed(&r.ring, "name", ringName), "ring", "the ring's name")
 	flags.Var(parsed(&r.timeout, "duration", positiveDuration), "timeout", "how long to wait for an answer")
 	addChoice(cmd, &r.format, "output", "o", "the form of the output", append([]string{formatTable, formatJSON}, moreFormats...)...)
-	allowVariables(flags, "server", "ring", "timeout", "output")
+	allowVariables(flags, "ring", "timeout", "output")
 	completeFlag(cmd, "ring", r.completeRings)
 	return r
 }
@@ -86,9 +87,9 @@ func call[Request, Response any](r *remote, m method[Request, Response], request
 
 // connected runs use with a client, and with a context that ends at the timeout.
 func (r *remote) connected(use func(context.Context, *client.Client) error) error {
-	c, err := client.New(r.servers)
+	c, err := r.dial(r.cmd, r.Getenv)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	ctx, cancel := context.WithTimeout(r.cmd.Context(), r.timeout)
 	defer cancel()

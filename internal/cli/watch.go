@@ -116,6 +116,8 @@ func troubleOf(status client.Status) string {
 		return "is gone, and is followed again if it returns"
 	case errors.Is(status.Err, client.ErrWrongStore), errors.Is(status.Err, client.ErrUnsupported):
 		return "cannot be followed"
+	case errors.Is(status.Err, client.ErrUnauthenticated), errors.Is(status.Err, client.ErrForbidden):
+		return "is denied to this credential, retrying"
 	case status.Coordinator == "":
 		return "is cut off from updates, retrying"
 	case status.Stale:
