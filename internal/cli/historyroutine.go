@@ -2,42 +2,23 @@ package cli
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/ring"
 )
 
 // routinePage is how many versions to ask for at once while passing over routine ones.
 const routinePage = 2000
-
-// A routine version has only these two kinds of change, which no operator asks for.
-var (
-	stepSummary  = regexp.MustCompile(`^"(?:[^"\\]|\\.)*" reports on steps \(\d+\)$`)
-	roundSummary = regexp.MustCompile(`^(?:(?:balance load \(moves|set hot keys \(now): \d+\)(?:; |$))+$`)
-)
-
-func isStepReport(request *pb.CommitRequest) bool {
-	return stepSummary.MatchString(request.GetSummary())
-}
-
-func isLoadRound(request *pb.CommitRequest) bool {
-	return roundSummary.MatchString(request.GetSummary())
-}
-
-func isRoutine(commit *pb.Commit) bool {
-	requests := commit.GetRequests()
-	return len(requests) > 0 && !slices.ContainsFunc(requests, func(r *pb.CommitRequest) bool { return !isStepReport(r) && !isLoadRound(r) })
-}
 
 // foldRoutine groups commits into entries: a run of routine ones, or one other.
 func foldRoutine(commits []*pb.Commit) [][]*pb.Commit {
 	var entries [][]*pb.Commit
 	inRun := false
 	for _, commit := range commits {
-		routine := isRoutine(commit)
+		routine := ring.IsRoutine(commit)
 		if !routine || !inRun {
 			entries = append(entries, nil)
 		}
@@ -51,7 +32,7 @@ func foldRoutine(commits []*pb.Commit) [][]*pb.Commit {
 func (r *remote) fetchFoldedHistory(request *pb.GetHistoryRequest) (*pb.GetHistoryResponse, error) {
 	limit := int(request.GetLimit())
 	history, err := r.fetchHistory(request)
-	if err != nil || limit == 0 || !slices.ContainsFunc(history.GetCommits(), isRoutine) {
+	if err != nil || limit == 0 || !slices.ContainsFunc(history.GetCommits(), ring.IsRoutine) {
 		return history, err
 	}
 	entries := foldRoutine(history.GetCommits())
@@ -86,10 +67,10 @@ func foldedRows(commits []*pb.Commit) [][]string {
 func runRow(run []*pb.Commit) []string {
 	rounds, sum, reports := 0, 0.0, false
 	for _, commit := range run {
-		if slices.ContainsFunc(commit.GetRequests(), isLoadRound) {
+		if slices.ContainsFunc(commit.GetRequests(), ring.IsLoadRound) {
 			rounds, sum = rounds+1, sum+commit.GetPlan().GetMoved()
 		}
-		reports = reports || slices.ContainsFunc(commit.GetRequests(), isStepReport)
+		reports = reports || slices.ContainsFunc(commit.GetRequests(), ring.IsStepReport)
 	}
 	var moved string
 	var what []string

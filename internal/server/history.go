@@ -12,7 +12,11 @@ const defaultHistoryLimit = 20
 
 // GetHistory implements the RPC.
 func (s *Server) GetHistory(ctx context.Context, request *pb.GetHistoryRequest) (*pb.GetHistoryResponse, error) {
-	return s.store.History(ctx, ringName(request.GetRing()), request.GetBeforeVersion(), uint64(cmp.Or(request.GetLimit(), defaultHistoryLimit)))
+	history, err := s.store.History(ctx, ringName(request.GetRing()), request.GetBeforeVersion(), uint64(cmp.Or(request.GetLimit(), defaultHistoryLimit)))
+	for _, commit := range history.GetCommits() {
+		commit.Routine = ring.IsRoutine(commit)
+	}
+	return history, err
 }
 
 // DiffRing implements the RPC.

@@ -662,7 +662,9 @@ type Commit struct {
 	// The changes that share the commit.
 	Requests []*CommitRequest `protobuf:"bytes,3,rep,name=requests,proto3" json:"requests,omitempty"`
 	// With no lists but warnings.
-	Plan          *Plan `protobuf:"bytes,4,opt,name=plan,proto3" json:"plan,omitempty"`
+	Plan *Plan `protobuf:"bytes,4,opt,name=plan,proto3" json:"plan,omitempty"`
+	// The version only reports on steps of handoff or balances load. GetHistory sets it.
+	Routine       bool `protobuf:"varint,5,opt,name=routine,proto3" json:"routine,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -723,6 +725,13 @@ func (x *Commit) GetPlan() *Plan {
 		return x.Plan
 	}
 	return nil
+}
+
+func (x *Commit) GetRoutine() bool {
+	if x != nil {
+		return x.Routine
+	}
+	return false
 }
 
 // CommitRequest tells who changed what.
@@ -908,12 +917,13 @@ const file_ringward_v1_change_proto_rawDesc = "" +
 	"\x04Flow\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x02 \x01(\tR\x02to\x12\x1a\n" +
-	"\bfraction\x18\x03 \x01(\x01R\bfraction\"\xc1\x01\n" +
+	"\bfraction\x18\x03 \x01(\x01R\bfraction\"\xdb\x01\n" +
 	"\x06Commit\x12(\n" +
 	"\x05stamp\x18\x01 \x01(\v2\x12.ringward.v1.StampR\x05stamp\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x126\n" +
 	"\brequests\x18\x03 \x03(\v2\x1a.ringward.v1.CommitRequestR\brequests\x12%\n" +
-	"\x04plan\x18\x04 \x01(\v2\x11.ringward.v1.PlanR\x04plan\"s\n" +
+	"\x04plan\x18\x04 \x01(\v2\x11.ringward.v1.PlanR\x04plan\x12\x18\n" +
+	"\aroutine\x18\x05 \x01(\bR\aroutine\"s\n" +
 	"\rCommitRequest\x12\x16\n" +
 	"\x06author\x18\x01 \x01(\tR\x06author\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x18\n" +
