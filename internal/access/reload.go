@@ -24,6 +24,8 @@ type reloaded[T any] struct {
 	value atomic.Pointer[T]
 	// seen is the latest reading, and judged the last one that was taken or refused.
 	seen, judged reading
+	// failing is set if judged was refused.
+	failing atomic.Bool
 }
 
 type reading struct {
@@ -52,7 +54,8 @@ func (r *reloaded[T]) poll(log *slog.Logger) {
 	if r.seen = r.read(); !r.seen.equal(before) || r.seen.equal(r.judged) {
 		return
 	}
-	if err := r.judge(); err != nil {
+	err := r.judge()
+	if r.failing.Store(err != nil); err != nil {
 		log.Error("keeping the last good "+r.what, "error", err)
 	} else {
 		log.Info("reloaded the "+r.what, "file", r.paths[0])

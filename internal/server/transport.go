@@ -26,7 +26,7 @@ func (s *Server) Secure(authority *access.Authority) (err error) {
 		return err
 	}
 	s.authority, s.control.PublicKey = authority, s.peers.key.Public
-	s.metrics.registry.MustRegister(s.unauthenticated)
+	s.exportSecurity()
 	return nil
 }
 
