@@ -3,7 +3,7 @@ BUF := go tool -modfile=tools/buf/go.mod buf
 LINT = $(shell go tool -n -modfile=tools/lint/go.mod golangci-lint)
 GENERATED := api/ringward internal/store/storepb internal/web/ringward
 
-.PHONY: build release test race lint generate check-generated bench ci
+.PHONY: build release test race fuzz lint generate check-generated bench ci
 
 build:
 	go build -o bin/coordinator ./cmd/coordinator
@@ -20,8 +20,19 @@ release:
 test:
 	go test ./...
 
+SEED ?= 1
+FAULTS ?= 1000
+
+faults:
+	RINGWARD_REQUIRE_TOOLS=1 go test ./internal/faults -run TestCampaign -v -count=1 -timeout=0 -artifacts -seed=$(SEED) -faults=$(FAULTS)
+
 race:
 	go test -race -short ./...
+
+FUZZTIME ?= 20s
+fuzz:
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ target; do \
+	echo "$$file $$target" && go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s -parallel 1 || exit 1; done
 
 lint:
 	go vet ./...
