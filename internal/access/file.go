@@ -54,7 +54,22 @@ func Parse(data []byte) (File, error) {
 	if !errors.Is(loader.Load(new(File)), io.EOF) {
 		return File{}, errors.New(`it goes on after its first YAML document; keep one list of principals`)
 	}
+	markBareNodes(data, file)
 	return file, file.Check()
+}
+
+// markBareNodes has a "nodes:" with nothing after it refused as empty. It decodes as if
+// it were absent, which allows every id.
+func markBareNodes(data []byte, file File) {
+	var written struct {
+		Principals []map[string]yaml.Node `yaml:"principals"`
+	}
+	_ = yaml.Load(data, &written) // it has been read once, more strictly
+	for i, entry := range written.Principals[:min(len(written.Principals), len(file.Principals))] {
+		if _, given := entry["nodes"]; given && file.Principals[i].Nodes == nil {
+			file.Principals[i].Nodes = []string{}
+		}
+	}
 }
 
 // Check refuses a file with a faulty entry, or one that gives a name or a credential twice.

@@ -58,7 +58,7 @@ func describeHistory(history *pb.GetHistoryResponse, rows [][]string) string {
 	if len(history.GetCommits()) == 0 {
 		return fmt.Sprintf("No such version is kept; the oldest is %d.\n", history.GetOldestVersion())
 	}
-	text := table(append([][]string{{"VERSION", "TIME", "MOVED", "AUTHOR", "FROM", "CHANGE"}}, rows...))
+	text := table(append([][]string{{"VERSION", "TIME", "MOVED", "PRINCIPAL", "AUTHOR", "FROM", "CHANGE"}}, rows...))
 	if earliest := earliestListed(history); earliest > history.GetOldestVersion() {
 		text += fmt.Sprintf("Versions from %d are kept; --before %d lists more\n", history.GetOldestVersion(), earliest)
 	}
@@ -79,7 +79,7 @@ func historyRows(commits []*pb.Commit) [][]string {
 		for _, request := range requests {
 			rows = append(rows, []string{
 				fmt.Sprint(commit.GetStamp().GetVersion()), commit.GetTime().AsTime().Format(time.RFC3339), moved,
-				request.GetAuthor(), request.GetPeer(), request.GetSummary(),
+				request.GetPrincipal(), request.GetAuthor(), request.GetPeer(), request.GetSummary(),
 			})
 			// The changes of one version share its figure.
 			moved = ""

@@ -46,6 +46,7 @@ func nodeUpdateCommand(p Process) *cobra.Command {
 	c := newChange(p, cmd)
 	cmd.ValidArgsFunction = firstArgument(c.completeNodes)
 	request := nodeFlags(cmd)
+	cmd.Flags().Var(optional(&request.Owner, "identity", anyText), "owner", "give a member to this principal; if empty, to the next that registers or renews it")
 	var mark markFlags
 	mark.register(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
@@ -53,7 +54,7 @@ func nodeUpdateCommand(p Process) *cobra.Command {
 			return err
 		}
 		if proto.Size(request) == 0 {
-			return usagef("there is nothing to update; give --address, --weight, --zone, --rack, --tokens, --hash-name, --adoptable, --down or --up")
+			return usagef("there is nothing to update; give --address, --weight, --zone, --rack, --tokens, --hash-name, --adoptable, --owner, --down or --up")
 		}
 		request.Ring, request.Id, request.Options = c.ring, args[0], c.options
 		return submit(c, action{"update", "Updated", fmt.Sprintf("node %q in ", args[0])}, api.UpdateNode, request)

@@ -21,7 +21,7 @@ func TestPackagesLinkOnlyWhatTheyMay(t *testing.T) {
 		"internal/ring":         {core, heavy},
 		"internal/watch":        {core, heavy},
 		"internal/store":        {core + `|internal/store/storepb`, ""},
-		"internal/control":      {core + `|internal/store(/storepb)?|internal/control/load`, ""},
+		"internal/control":      {core + `|internal/store(/storepb)?|internal/control/load|internal/access`, ""},
 		"internal/control/load": {core, heavy},
 		"internal/bounded":      {core, heavy},
 		"internal/web":          {`api/.+|internal/web/.+`, heavy},

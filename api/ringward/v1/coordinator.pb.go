@@ -2902,7 +2902,9 @@ type WatchRingRequest struct {
 	// it lacks, if the coordinator still has them. A coordinator that is behind the
 	// caller catches up or fails with UNAVAILABLE; one on another store fails with
 	// REASON_WRONG_STORE. If a linearizable read shows that the store itself is
-	// behind, it was restored, and the coordinator raises the ring's epoch.
+	// behind, it was restored, and the coordinator raises the ring's epoch. Under
+	// access control that takes a member if the ring has handoff, and happens once a
+	// minute at most for all but admins; until then the call fails with UNAVAILABLE.
 	Have *Stamp `protobuf:"bytes,2,opt,name=have,proto3" json:"have,omitempty"`
 	// Begin with a snapshot even where deltas would do, as after a digest mismatch.
 	Snapshot bool `protobuf:"varint,3,opt,name=snapshot,proto3" json:"snapshot,omitempty"`

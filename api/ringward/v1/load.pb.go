@@ -620,7 +620,8 @@ func (x *ShardLoad) GetIsolated() bool {
 
 type KeyLoad struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// As in KeyReport, with U+FFFD for what is not UTF-8. It may be personal data.
+	// As in KeyReport, with U+FFFD for what is not UTF-8. It may be personal data, so
+	// it is empty for all but the ring's admins.
 	Key      string  `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
 	Position uint64  `protobuf:"varint,2,opt,name=position,proto3" json:"position,omitempty"`
 	Load     float64 `protobuf:"fixed64,3,opt,name=load,proto3" json:"load,omitempty"`
