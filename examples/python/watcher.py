@@ -1,8 +1,10 @@
 """Keeps a ring current by following WatchRing."""
 
+import ipaddress
 import itertools
 import logging
 import random
+import re
 import threading
 
 import grpc
@@ -31,14 +33,16 @@ class Watcher:
     `ring` is the last good version. `error` tells why it may be out of date, and is
     None while a coordinator confirms it. Any thread may read both.
 
-    The constructor returns once it has the ring. Without `credentials` it speaks plain text.
+    The constructor returns once it has the ring. Without `credentials` it speaks plain text,
+    and takes a `token` only for loopback addresses.
     """
 
-    def __init__(self, servers: str, name="default", *, timeout=10.0, credentials=None):
+    def __init__(self, servers: str, name="default", *, timeout=10.0, credentials=None, token=None):
         self.ring: Ring | None = None
         self.error: Exception | None = Unavailable(f"no answer from {servers}")
         self._servers = [server.strip() for server in servers.split(",")]
         self._name, self._credentials = name, credentials
+        self._metadata = [] if token is None else [_authorization(token, self._servers if credentials is None else [])]
         self._need_snapshot = False
         self._pause = FIRST_PAUSE_SECONDS
         self._call = None
@@ -88,7 +92,8 @@ class Watcher:
         # A connection of its own each time, as one that other channels keep open may be dead.
         options = [("grpc.use_local_subchannel_pool", 1)]
         if self._credentials is None:
-            return grpc.insecure_channel(server, options)
+            # A proxy would pass a token on, in clear.
+            return grpc.insecure_channel(server, options + [("grpc.enable_http_proxy", int(not self._metadata))])
         return grpc.secure_channel(server, self._credentials, options)
 
     def _follow(self, channel):
@@ -131,7 +136,8 @@ class Watcher:
             response_deserializer=rpc.WatchRingResponse.FromString,
         )
         have = self.ring.stamp if self.ring else None
-        call = self._call = watch(rpc.WatchRingRequest(ring=self._name, have=have, snapshot=self._need_snapshot))
+        request = rpc.WatchRingRequest(ring=self._name, have=have, snapshot=self._need_snapshot)
+        call = self._call = watch(request, metadata=self._metadata)
         while not self._closed.is_set():
             watchdog = threading.Timer(SILENCE_SECONDS, call.cancel)
             watchdog.start()
@@ -144,6 +150,24 @@ class Watcher:
             finally:
                 watchdog.cancel()
             yield update
+
+
+def _authorization(token, plain_servers):
+    token = token.lstrip("\ufeff").strip()
+    if not re.fullmatch("[!-~]+", token):
+        raise ValueError("the token is not one word of printable ASCII")
+    for server in plain_servers:
+        if not _is_loopback(server):
+            raise ValueError(f"the token would go in clear to {server}; use TLS, or an address such as 127.0.0.1")
+    return "authorization", f"Bearer {token}"
+
+
+def _is_loopback(server):
+    """Only an IP address counts, as gRPC does not tell where a name has led."""
+    try:
+        return ipaddress.ip_address(server.rpartition(":")[0].strip("[]")).is_loopback
+    except ValueError:
+        return False
 
 
 def _translate(error):
