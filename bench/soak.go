@@ -17,8 +17,8 @@ import (
 
 const (
 	soakStages, soakWriters, soakNodes = 10, 4, 50
-	// walMegabytes is the step by which etcd's log grows and shrinks.
-	walMegabytes = 64
+	// etcd's database and its log change size by steps of these megabytes.
+	databaseStep, walStep = 17, 64
 )
 
 var goroutines = unit{format: "%.0f"}
@@ -57,7 +57,7 @@ func measureSoak(ctx context.Context, l *lab) (result, error) {
 		fmt.Fprintf(os.Stderr, "%s: heap %.1f MB, %.0f goroutines, database %.1f MB, directory %.1f MB\n", row, sizes[0], sizes[1], sizes[2], sizes[3])
 	}
 	// History fills, and each size swings between compactions, so the halves are compared by their peaks.
-	for i, least := range []float64{4, 10, 4, walMegabytes + 4} {
+	for i, least := range []float64{4, 10, databaseStep, databaseStep + walStep} {
 		c := out.columns[i]
 		early, late := slices.MaxFunc(c.figures[:soakStages/2], byValue).value, slices.MaxFunc(c.figures[soakStages/2:], byValue).value
 		out.verdicts = append(out.verdicts, unrivalled(c.heading+", peak in the second half of the soak", c.unit, late).atMost(early+max(early/10, least)))

@@ -14,7 +14,7 @@ import (
 //	rings/RING/commits/VERSION                  Commit
 //	rings/RING/deltas/VERSION                   Delta, unless the version has none
 //	rings/RING/snapshots/VERSION/WRITER/PART    Snapshot
-//	rings/RING/spent                            Spent
+//	rings/RING/spent/VERSION                    Spent, in pages; the last says what is forgotten
 //	turns/RING/LEASE                            a writer waiting for its turn
 //	staged                                      the snapshots of a restore that has not landed, one prefix a line
 //	candidates/LEASE                            Coordinator, while it runs

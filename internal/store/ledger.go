@@ -3,13 +3,11 @@ package store
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/zeebo/xxh3"
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"google.golang.org/protobuf/proto"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
@@ -48,7 +46,7 @@ func (s *Store) ledgerFor(ctx context.Context, c *commit) (*ledger, error) {
 	}
 	ops := []clientv3.Op{s.keys.commits(c.name).get(l.through.Version+1, stamp.Version+1)}
 	if afresh {
-		ops = []clientv3.Op{s.keys.commits(c.name).get(oldest, stamp.Version+1), clientv3.OpGet(s.keys.spent(c.name))}
+		ops = []clientv3.Op{s.keys.commits(c.name).get(oldest, stamp.Version+1), clientv3.OpGet(s.keys.spent(c.name), clientv3.WithPrefix())}
 	}
 	read, err := s.txn(ctx, callTimeout, c.guards, ops...)
 	if err != nil {
@@ -56,7 +54,7 @@ func (s *Store) ledgerFor(ctx context.Context, c *commit) (*ledger, error) {
 	}
 	commits, err := decodeAll[storepb.Commit](read.values[0])
 	if afresh {
-		spent, spentErr := decode[storepb.Spent]([]byte(read.single(1)))
+		spent, spentErr := decodeAll[storepb.Spent](read.values[1])
 		err = errors.Join(err, spentErr)
 		*l = newLedger(oldest, spent)
 	}
@@ -70,11 +68,14 @@ func (s *Store) ledgerFor(ctx context.Context, c *commit) (*ledger, error) {
 	return l, nil
 }
 
-func newLedger(oldest uint64, spent *storepb.Spent) ledger {
-	l := ledger{oldest: oldest, receipts: map[string]receipt{}, spent: map[uint64]struct{}{}, forgottenUntil: spent.GetForgottenUntil().AsTime()}
-	for _, batch := range spent.GetBatches() {
-		for _, hash := range batch.GetIdHashes() {
-			l.spent[hash] = struct{}{}
+func newLedger(oldest uint64, spent []*storepb.Spent) ledger {
+	l := ledger{oldest: oldest, receipts: map[string]receipt{}, spent: map[uint64]struct{}{}, forgottenUntil: time.Unix(0, 0)}
+	for _, page := range spent {
+		l.forgottenUntil = page.GetForgottenUntil().AsTime()
+		for _, batch := range page.GetBatches() {
+			for _, hash := range batch.GetIdHashes() {
+				l.spent[hash] = struct{}{}
+			}
 		}
 	}
 	return l
@@ -128,31 +129,4 @@ func (l *ledger) recall(r *request) outcome {
 func issuedBy(id string, deadline time.Time) bool {
 	parsed, err := uuid.Parse(id)
 	return err == nil && parsed.Version() == 7 && !time.Unix(parsed.Time().UnixTime()).After(deadline)
-}
-
-// spend adds the ids of commits that leave the history, and forgets the oldest
-// to stay within maxBytes.
-func spend(spent *storepb.Spent, commits []*storepb.Commit, maxBytes int) {
-	// Ids are forgotten a batch at a time.
-	const batchSize = 4096
-	var batch *storepb.SpentBatch
-	for _, commit := range commits {
-		hashes := slices.Clone(commit.GetEvicted())
-		for _, request := range commit.GetRequests() {
-			if request.GetId() != "" {
-				hashes = append(hashes, xxh3.HashString(request.GetId()))
-			}
-		}
-		for _, hash := range hashes {
-			if batch == nil || len(batch.GetIdHashes()) == batchSize {
-				batch = &storepb.SpentBatch{}
-				spent.Batches = append(spent.Batches, batch)
-			}
-			batch.Until = commit.GetTime()
-			batch.IdHashes = append(batch.IdHashes, hash)
-		}
-	}
-	for len(spent.GetBatches()) > 0 && proto.Size(spent) > maxBytes {
-		spent.ForgottenUntil, spent.Batches = spent.GetBatches()[0].GetUntil(), spent.GetBatches()[1:]
-	}
 }

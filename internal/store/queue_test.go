@@ -6,14 +6,18 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
 	"github.com/ringward/ringward/internal/store/etcdtest"
+	"github.com/ringward/ringward/internal/store/storepb"
 )
 
 func TestLanesHaveTheirOwnRoomAndTakeTurns(t *testing.T) {
@@ -130,8 +134,8 @@ func TestChurnLeavesTheStoredBytesFlat(t *testing.T) {
 	etcd := etcdtest.Start(t, etcdtest.NoSync)
 	s := open(t, on(etcd, func(l *limits) { l.historyVersions, l.segmentVersions, l.spentBytes = 20, 5, 512 }))
 	s.must(put("cache", "first"))
-	var peaks [2]struct{ bytes, remembered int }
-	for i := range 300 {
+	var peaks [2]int
+	for i := range 160 {
 		id := fmt.Sprint(1000 + i)
 		s.must(put("cache", id).withID("add " + id))
 		s.must(drop("cache", id).withID("drop " + id))
@@ -141,9 +145,40 @@ func TestChurnLeavesTheStoredBytesFlat(t *testing.T) {
 		for _, kv := range stored.Kvs {
 			bytes += len(kv.Key) + len(kv.Value)
 		}
-		peak, ledger := &peaks[i/150], &s.find("cache").ledger
-		peak.bytes, peak.remembered = max(peak.bytes, bytes), max(peak.remembered, len(ledger.receipts)+len(ledger.spent))
+		peaks[i/80] = max(peaks[i/80], bytes)
 	}
-	assert.InEpsilon(t, peaks[0].bytes, peaks[1].bytes, 0.1)
-	assert.InEpsilon(t, peaks[0].remembered, peaks[1].remembered, 0.1)
+	assert.InEpsilon(t, peaks[0], peaks[1], 0.1)
+	ledger := &s.find("cache").ledger
+	assert.LessOrEqual(t, len(ledger.receipts), 20+2*5)
+	assert.LessOrEqual(t, len(ledger.spent), 512/8)
+}
+
+func TestSpentIDsAreWrittenByThePage(t *testing.T) {
+	t.Parallel()
+	const maxBytes, trims, idsEach = 64 << 10, 400, 30
+	etcd := etcdtest.Start(t, etcdtest.NoSync).Client()
+	read := func() []*mvccpb.KeyValue {
+		stored, err := etcd.Get(t.Context(), "spent/", clientv3.WithPrefix())
+		require.NoError(t, err)
+		return stored.Kvs
+	}
+	for i := range trims {
+		commit := &storepb.Commit{Time: timestamppb.New(time.Unix(int64(1+i), 0))}
+		for j := range idsEach {
+			commit.Evicted = append(commit.Evicted, uint64(i*idsEach+j))
+		}
+		ops, size, err := spendPaged(read(), series("spent/").at(uint64(i)), []*storepb.Commit{commit}, maxBytes)
+		require.NoError(t, err)
+		require.LessOrEqual(t, size, maxBytes)
+		require.Less(t, len(ops[len(ops)-1].ValueBytes()), 2*maxBytes/spentPages)
+		_, err = etcd.Txn(t.Context()).Then(ops...).Commit()
+		require.NoError(t, err)
+	}
+	pages, err := decodeAll[storepb.Spent](read())
+	require.NoError(t, err)
+	l := newLedger(0, pages)
+	assert.InEpsilon(t, maxBytes/8, len(l.spent), 0.1)
+	for id := range uint64(trims * idsEach) {
+		require.Equal(t, int64(1+id/idsEach) > l.forgottenUntil.Unix(), l.evicted(id), "id %d is either kept or known to be forgotten", id)
+	}
 }

@@ -56,23 +56,20 @@ func (s *Store) trim(ctx context.Context, name string, keep limits) error {
 		head.Segments = head.GetSegments()[count:]
 		oldest := head.GetSegments()[0].GetVersion()
 
-		read, err := s.txn(ctx, callTimeout, c.guards, s.keys.commits(name).get(0, oldest), clientv3.OpGet(s.keys.spent(name)))
+		read, err := s.txn(ctx, callTimeout, c.guards, s.keys.commits(name).get(0, oldest), clientv3.OpGet(s.keys.spent(name), clientv3.WithPrefix()))
 		if err != nil {
 			return err
 		}
 		commits, commitsErr := decodeAll[storepb.Commit](read.values[0])
-		spent, spentErr := decode[storepb.Spent]([]byte(read.single(1)))
+		ops, spentBytes, spentErr := spendPaged(read.values[1], series(s.keys.spent(name)+"/").at(oldest), commits, s.limits.spentBytes)
 		if err := errors.Join(commitsErr, spentErr); err != nil {
 			return err
 		}
-		spend(spent, commits, s.limits.spentBytes)
-		rawSpent := encode(spent)
-		head.SpentBytes = uint64(len(rawSpent))
+		head.SpentBytes = uint64(spentBytes)
 
 		next, started := &state{head: head, rawHead: encode(head), ring: c.base.ring}, time.Now()
-		_, err = s.txn(ctx, callTimeout, c.guards, append(s.keys.historyBefore(name, oldest),
-			clientv3.OpPut(s.keys.head(name), next.rawHead),
-			clientv3.OpPut(s.keys.spent(name), rawSpent))...)
+		ops = append(ops, clientv3.OpPut(s.keys.head(name), next.rawHead))
+		_, err = s.txn(ctx, callTimeout, c.guards, append(ops, s.keys.historyBefore(name, oldest)...)...)
 		if err == nil {
 			s.install(t, next, nil, started)
 		}
