@@ -9,8 +9,9 @@ const PINS_SHOWN = 8;
 
 const keyButton = (key) => action('find', key, clipped(key), { class: 'quiet mono' });
 
-const hotKey = ({ key, load, nodeId, readerIds }) => el('li', null,
-  el('div', null, keyButton(key), readerIds.length > 0 && note(`+ ${plural(readerIds.length, 'reader')}`)), nodeId && nodeName(nodeId), rate(load));
+// Only an admin is told the key itself.
+const hotKey = ({ key, position, load, nodeId, readerIds }) => el('li', null,
+  el('div', null, key ? keyButton(key) : `position ${position}`, readerIds.length > 0 && note(`+ ${plural(readerIds.length, 'reader')}`)), nodeId && nodeName(nodeId), rate(load));
 
 const pin = ({ key, shard, position, nodeIds }) => el('li', null,
   key ? keyButton(key) : shard === undefined ? `position ${position}` : `shard ${shard}`, el('div', { class: 'row' }, nodeIds.map(nodeName)));
