@@ -1,7 +1,6 @@
 package clientmetrics_test
 
 import (
-	"math"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -59,7 +58,7 @@ func TestARingOpenedTwiceShowsItsWorseCopyUntilClosed(t *testing.T) {
 	assert.Empty(t, scrape())
 }
 
-func TestARingFromItsCacheFileIsStaleAndOfUnknownAge(t *testing.T) {
+func TestARingFromItsCacheFileIsStaleAndKeepsItsAge(t *testing.T) {
 	t.Parallel()
 	cached := client.WithCacheFile(filepath.Join(t.TempDir(), "ring"))
 	first, _ := metered(t, coordinatortest.Embedded(t).Addr)
@@ -70,5 +69,8 @@ func TestARingFromItsCacheFileIsStaleAndOfUnknownAge(t *testing.T) {
 	offline, scrape := metered(t, nettest.NewProxy(t, "").Addr)
 	_, err = offline.Watch(t.Context(), "", cached)
 	require.NoError(t, err)
-	assert.Equal(t, map[string]float64{"version": 1, "stale": 1, "cache_failing": 0, "age_seconds": math.Inf(1)}, scrape())
+	values := scrape()
+	assert.GreaterOrEqual(t, values["age_seconds"], 1.0, "Watch waits a second for a coordinator")
+	delete(values, "age_seconds")
+	assert.Equal(t, map[string]float64{"version": 1, "stale": 1, "cache_failing": 0}, values)
 }
