@@ -29,5 +29,5 @@ func (s *Server) httpHandler(b *bridge) (http.Handler, error) {
 			fmt.Fprintln(w, "ok")
 		}
 	})
-	return mux, nil
+	return web.RefuseEmptySegments(mux), nil
 }

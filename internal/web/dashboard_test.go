@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
@@ -31,6 +32,9 @@ func TestDashboard(t *testing.T) {
 	d.forcesOnlyOnRequest()
 	d.keepsMarkupAsText()
 	d.showsMoves()
+	d.foldsAndPagesHistory()
+	d.followsClicksOnTheCircle()
+	d.restsWhileHidden()
 	d.drawsOtherSchemes()
 	d.pagesALargeRing()
 }
@@ -195,6 +199,19 @@ func TestDashboardShowsOutages(t *testing.T) {
 	toStore.Reset()
 	d.sees("#connection", "Live")
 	assert.Zero(t, d.count("#notices p"))
+
+	d.Click(control("remove", "meanwhile"))
+	d.sees("#proceed", "Confirm")
+	planned := d.ring().GetVersion()
+	toCoordinator.DropReplies()
+	d.Click("#proceed")
+	require.Eventually(t, func() bool { return d.ring().GetVersion() > planned }, time.Minute, 5*time.Millisecond)
+	toCoordinator.Retarget("")
+	d.sees("#change-problem", "The change may have been made")
+	toCoordinator.Retarget(d.c.HTTPAddr)
+	d.Click("#proceed")
+	d.sees("#notices", "Done: Remove")
+	assert.Equal(t, planned+1, d.ring().GetVersion())
 }
 
 func TestAPageOfAnotherOriginCanNeitherReadNorChange(t *testing.T) {

@@ -128,6 +128,8 @@ func TestMistakesOverHTTPChangeNothing(t *testing.T) {
 		{"GET /v1/rings/default/nodes/add", "", 405, "no call has method GET"},
 		{"POST /v1/rings/default/lookup", "key=k", 405, "no call has method POST"},
 		{"GET /v1/nothing", "", 404, "/openapi.json"},
+		{"GET /v1/rings/", "", 404, "empty part"},
+		{"POST /v1/rings//nodes/update", `{"id": "a"}`, 404, "empty part"},
 		{"GET /v1/rings/other", "", 404, "REASON_RING_NOT_FOUND"},
 		{"GET /v1/rings/%FF", "", 400, "not UTF-8"},
 		{"GET /v1/rings/default/lookup?key=%FF", "", 400, "binary_key"},
@@ -143,6 +145,8 @@ func TestMistakesOverHTTPChangeNothing(t *testing.T) {
 		}
 	}
 	assert.Zero(t, nodeCount(t, c))
+	code, _ := fetch(t, c, "GET /dashboard/", "")
+	assert.Equal(t, http.StatusNotFound, code, "a directory is not listed")
 }
 
 func TestOtherSitesAreRefused(t *testing.T) {

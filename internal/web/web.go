@@ -7,6 +7,9 @@ import (
 	"embed"
 	"io/fs"
 	"net/http"
+	"strings"
+
+	"google.golang.org/grpc/codes"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 )
@@ -34,6 +37,27 @@ func New(ctx context.Context, coordinator pb.CoordinatorServiceClient) (http.Han
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(openAPI) // the caller has gone
 	})
-	mux.Handle("/", http.FileServerFS(pages))
+	files := http.FileServerFS(pages)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		// A directory is a page or nothing, never a list of files.
+		if _, err := fs.Stat(pages, r.URL.Path[1:]+"index.html"); err != nil && strings.HasSuffix(r.URL.Path, "/") {
+			http.NotFound(w, r)
+			return
+		}
+		files.ServeHTTP(w, r)
+	})
 	return mux, nil
+}
+
+// RefuseEmptySegments catches a shell variable that was never set. The gateway would take
+// "/v1/rings/" for the default ring, and a mux would redirect "/v1/rings//nodes/update"
+// to a change of the ring "nodes". It belongs before any mux.
+func RefuseEmptySegments(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if path := r.URL.Path; strings.HasPrefix(path, apiPrefix) && strings.Contains(path+"/", "//") {
+			refuse(w, http.StatusNotFound, codes.Unimplemented, "the path %.200q has an empty part; name the ring, or drop the extra slash; /openapi.json lists the calls", path)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
 }

@@ -17,6 +17,9 @@ import (
 // patience bounds each step. It is long, as a busy machine starts a browser slowly.
 const patience = 45 * time.Second
 
+// RemoteHost leads to 127.0.0.1, though a page takes it for another machine.
+const RemoteHost = "coordinator.test"
+
 // Page is one tab of a browser that ends with the test.
 type Page struct {
 	t      testing.TB
@@ -39,9 +42,10 @@ func New(t testing.TB) *Page {
 
 	// chromedp makes a new profile and removes it, and drops the sandbox only for root.
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(program), chromedp.StartTimeout(patience)}
-	for _, flag := range []string{"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
+	for _, flag := range []string{"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync", "no-proxy-server"} {
 		options = append(options, chromedp.Flag(flag, true))
 	}
+	options = append(options, chromedp.Flag("host-resolver-rules", "MAP "+RemoteHost+" 127.0.0.1"))
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(stopBrowser)
 	ctx, closeTab := chromedp.NewContext(ctx)

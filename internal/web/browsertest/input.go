@@ -13,6 +13,13 @@ func (p *Page) Click(selector string) {
 	run(p, "clicking "+selector, chromedp.MouseClickXY(p.middle(selector)))
 }
 
+// ClickBeside presses the mouse to the right of an element's middle, by a part of half its width.
+func (p *Page) ClickBeside(selector string, part float64) {
+	p.t.Helper()
+	x, y := p.middle(selector)
+	run(p, "clicking "+selector, chromedp.MouseClickXY(x+part*Eval[float64](p, p.shown(selector)+".clientWidth")/2, y))
+}
+
 // Hover moves the mouse to the middle of an element, once it is shown.
 func (p *Page) Hover(selector string) {
 	p.t.Helper()

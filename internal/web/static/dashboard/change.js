@@ -1,5 +1,5 @@
 // The dialog through which every change goes: fields, a dry run, then that exact change.
-import { post } from '../shared/api.js';
+import { ApiError, post } from '../shared/api.js';
 import { byId, el, fill } from '../shared/dom.js';
 import { percent } from './format.js';
 import { notice } from './parts.js';
@@ -8,7 +8,8 @@ import { ringPath, state, update } from './state.js';
 
 const RANGES = 32_768;
 const PATIENCE_MS = 60_000;
-const UNAVAILABLE = 14;
+/** The gRPC codes that leave a change in doubt: cancelled, unknown, out of time, internal and unavailable. */
+const DOUBTFUL = [1, 2, 4, 13, 14];
 
 const dialog = byId('change');
 const form = byId('change-form');
@@ -50,6 +51,8 @@ function offer(text, step, { problem, danger } = {}) {
   if (danger) byId('change-title').focus();
 }
 
+const explain = ({ reason, message }) => (reason === 'REASON_FORBIDDEN' ? `Not allowed: ${message}` : message);
+
 function send(change, request, options) {
   return post(ringPath(change.call, change.ring), { ...request, options: { author: 'dashboard', ...options } }, AbortSignal.timeout(PATIENCE_MS));
 }
@@ -60,7 +63,7 @@ async function plan(change, force) {
   const { result, error } = await send(change, request, { dryRun: true, force, maxRanges: RANGES }).catch((error) => ({ error }));
   if (change !== current) return;
   if (error?.reason === 'REASON_NEEDS_FORCE' && !force) return offer('Plan with force', () => plan(change, true), { problem: error.message, danger: true });
-  if (error) return ask(change, error.message);
+  if (error) return ask(change, explain(error));
 
   byId('fields').hidden = true;
   byId('plan').hidden = false;
@@ -82,8 +85,8 @@ async function commit(change, request, options) {
     return offer('Plan again', () => plan(change, false), { problem: `The ring has changed since this plan, so nothing was done: ${error.message}` });
   }
   // The request id makes it safe to send the same change again.
-  const unsure = error.code === UNAVAILABLE || error.name === 'TimeoutError';
-  if (!unsure) return ask(change, error.message);
+  const refused = error instanceof ApiError && error.code && !DOUBTFUL.includes(error.code);
+  if (refused) return ask(change, explain(error));
   offer('Try again', () => commit(change, request, options), { problem: `The change may have been made: ${error.message}. Trying again cannot make it twice.` });
 }
 

@@ -1,5 +1,6 @@
 // Keeps state.ring current, and knows when it is not.
 import { stream } from '../shared/api.js';
+import { token } from '../shared/session.js';
 import { coalesced, feed, pause, read } from './feed.js';
 import { ringOf } from './model.js';
 import { on, ringPath, state, update } from './state.js';
@@ -23,7 +24,9 @@ export async function follow() {
       await connect(signal, (reason) => attempt.abort(reason));
     } catch (error) {
       if (mine.signal.aborted) return;
-      if (error.reason !== 'REASON_RING_NOT_FOUND') update({ connection: 'disconnected', trouble: (signal.reason ?? error).message });
+      const { reason, message } = signal.reason ?? error;
+      if (reason === 'REASON_FORBIDDEN') update({ connection: 'denied', trouble: message, ring: null, load: null });
+      else if (reason !== 'REASON_RING_NOT_FOUND') update({ connection: 'disconnected', trouble: message });
     }
     attempt.abort();
     await pause(RETRY_MS);
@@ -34,7 +37,12 @@ async function connect(signal, fail) {
   const { names, stale } = await listRings();
   signal.throwIfAborted();
   update({ names, name: state.name ?? (names.includes('default') ? 'default' : names[0] ?? 'default') });
-  if (!names.includes(state.name)) return update({ ring: null, connection: stale ? 'stale' : 'live' });
+  if (!names.includes(state.name)) {
+    // The list leaves out the rings that the token may not read. Only asking tells which this is.
+    if (token) await read(ringPath('history'), { limit: 1 }).catch((error) => error.reason === 'REASON_FORBIDDEN' && Promise.reject(error));
+    signal.throwIfAborted();
+    return update({ ring: null, connection: stale ? 'stale' : 'live' });
+  }
 
   const load = async () => {
     const layout = await read(ringPath('layout'), { maxArcs: ARCS });

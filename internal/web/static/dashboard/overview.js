@@ -6,7 +6,9 @@ import { action, notice } from './parts.js';
 import { patch } from './patch.js';
 import { on, onAction, state, update } from './state.js';
 
-const BADGES = { connecting: ['muted', '○ Connecting'], live: ['good', '● Live'], stale: ['warn', '▲ Stale'], disconnected: ['bad', '✕ Disconnected'] };
+const BADGES = {
+  connecting: ['muted', '○ Connecting'], live: ['good', '● Live'], stale: ['warn', '▲ Stale'], disconnected: ['bad', '✕ Disconnected'], denied: ['bad', '⊘ Denied'],
+};
 
 function choose(name) {
   update({ name, ring: null, load: null, lit: null, outcome: '', connection: 'connecting' });
@@ -36,14 +38,15 @@ on(['connection', 'trouble', 'ring', 'load', 'outcome'], () => {
   const shown = ring ? `Version ${ring.version} is shown, and there may be a later one.` : '';
   patch(byId('notices'),
     connection === 'disconnected' && notice('bad', `Disconnected: ${trouble}. Trying again. ${shown}`),
+    connection === 'denied' && notice('bad', `Not allowed: ${trouble}.`),
     connection === 'stale' && notice('warn', `Stale: the coordinator has lost touch with its store, and refuses changes. ${shown}`),
     outcome !== '' && notice('good', outcome, ' ', action('dismiss', null, 'Dismiss')),
     [...ring?.warnings ?? [], ...load?.warnings ?? []].map((warning) => notice('warn', `Warning: ${warning}`)));
 });
 
-on(['ring', 'names', 'name'], () => {
+on(['ring', 'names', 'name', 'connection'], () => {
   const { ring, names, name } = state;
-  const missing = names !== null && name !== null && !names.includes(name) && !ring;
+  const missing = names !== null && name !== null && !names.includes(name) && !ring && state.connection !== 'denied';
   byId('figures').hidden = !ring;
   byId('panels').hidden = !ring?.nodeCount;
   byId('empty').hidden = !missing && ring?.nodeCount !== 0;

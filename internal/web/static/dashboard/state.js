@@ -4,7 +4,7 @@ export const state = {
   /** The chosen ring's name, and all names, which are null until they are known. */
   name: new URLSearchParams(location.search).get('ring'),
   names: null,
-  /** "connecting", "live", "stale" or "disconnected", and why. */
+  /** "connecting", "live", "stale", "disconnected" or "denied", and why. */
   connection: 'connecting',
   trouble: '',
   /** One version, as model.js makes it. */

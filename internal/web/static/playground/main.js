@@ -7,7 +7,8 @@ import { showLoad, showMovement } from './figures.js';
 import { showPicture } from './picture.js';
 import { DEFAULTS, fromQuery, mayLeave, toAddress, toRequest, withStep } from './state.js';
 
-const UNAVAILABLE = 14;
+/** The gRPC codes that say nothing of the ring asked for: unavailable and unauthenticated. */
+const UNANSWERED = [14, 16];
 const main = document.querySelector('main');
 
 let options;
@@ -56,7 +57,7 @@ async function want(state) {
 
 function refused(asked, error) {
   if (asked !== wanted) return;
-  if (error.code === UNAVAILABLE || asked === DEFAULTS) {
+  if (UNANSWERED.includes(error.code) || error.reason === 'REASON_OVERLOADED' || asked === DEFAULTS) {
     notify(`The picture is out of date: ${error.message}. Change a setting, or reload, to try again.`);
   } else {
     notify(`The ring in the address cannot be shown: ${error.message}. This is the starting ring instead.`);

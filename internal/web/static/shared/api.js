@@ -1,4 +1,5 @@
 // Every call to the coordinator goes through here. 64-bit numbers arrive as strings.
+import { askToSignIn, authorization, lockedOut } from './session.js';
 
 /** A failed call. reason is the API's, such as "REASON_RING_NOT_FOUND", or empty. */
 export class ApiError extends Error {
@@ -10,6 +11,7 @@ export class ApiError extends Error {
 }
 
 const UNAVAILABLE = 14;
+const UNAUTHENTICATED = 16;
 
 /** Reads path, with the query's fields as its parameters. */
 export async function get(path, query, signal) {
@@ -32,7 +34,7 @@ export async function* stream(path, query, signal) {
     rest = lines.pop();
     for (const line of lines.filter(Boolean)) {
       const { result, error } = JSON.parse(line);
-      if (error) throw new ApiError(error);
+      if (error) throw failure(error);
       yield result;
     }
   }
@@ -43,12 +45,22 @@ function withQuery(path, query = {}) {
   return parameters.size ? `${path}?${parameters}` : path;
 }
 
+function failure(status) {
+  if (status.code === UNAUTHENTICATED) askToSignIn((token) => exchange('/v1/simulation-options', { headers: authorization(token) }));
+  return new ApiError(status);
+}
+
 async function send(url, options) {
+  if (lockedOut) throw new ApiError({ message: 'you are not signed in', code: UNAUTHENTICATED });
+  return exchange(url, { ...options, headers: { ...options.headers, ...authorization() } });
+}
+
+async function exchange(url, options) {
   const response = await fetch(url, options).catch((error) => {
     if (error.name === 'AbortError') throw error;
     throw new ApiError({ message: 'the coordinator does not answer', code: UNAVAILABLE });
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({ message: `the server answered with HTTP status ${response.status}` }));
-  throw new ApiError(body.error ?? body);
+  throw failure(body.error ?? body);
 }
