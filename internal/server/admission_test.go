@@ -62,9 +62,17 @@ func TestLargeRequestsShareABudget(t *testing.T) {
 
 func TestHTTPRefusesSlowBodiesAndTooManyConnections(t *testing.T) {
 	t.Parallel()
-	site := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	site := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/watch" {
+			select {
+			case <-r.Context().Done():
+				w.WriteHeader(http.StatusGone)
+			case <-time.After(time.Second):
+			}
+		}
+	}))
 	limits := limitHTTP(site.Config)
-	limits.maxConnections, limits.bodyTimeout = 1, 50*time.Millisecond
+	limits.maxConnections, site.Config.ReadTimeout, site.Config.IdleTimeout = 1, 500*time.Millisecond, time.Minute
 	site.Start()
 	defer site.Close()
 	send := func(request string) string {
@@ -83,7 +91,7 @@ func TestHTTPRefusesSlowBodiesAndTooManyConnections(t *testing.T) {
 	const rest = " HTTP/1.1\r\nHost: localhost\r\n"
 	assert.Regexp(t, "^429 .*did not arrive", send("POST /v1/simulate"+rest+"Content-Length: 10\r\n\r\n{"))
 	require.Eventually(t, func() bool { return limits.connections.Load() == 0 }, time.Minute, time.Millisecond)
-	assert.Equal(t, "200 OK", send("GET /"+rest+"\r\n"))
+	assert.Equal(t, "200 OK", send("GET /watch"+rest+"\r\n"), "a watch outlasts the time to send a request")
 	assert.Regexp(t, "^429 .*limit of 1 HTTP connections.*REASON_OVERLOADED", send("GET /"+rest+"\r\n"))
 	assert.Equal(t, "200 OK", send("GET /healthz"+rest+"\r\n"))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
@@ -82,4 +83,24 @@ func TestFloodStarvesNeitherLookupsNorMembers(t *testing.T) {
 	}
 	require.NoError(t, watched.WaitForVersion(ctx, describe(t, c).GetVersion()))
 	assert.Len(t, watched.Snapshot().Nodes(), 12)
+}
+
+func TestFiveThousandMembersRegisterAtOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds under the race detector")
+	}
+	const size = 5000
+	c := coordinatortest.Embedded(t)
+	var members errgroup.Group
+	for i := range uint64(size) {
+		members.Go(func() error {
+			id := fmt.Sprint("m", i)
+			_, err := c.API.RegisterMember(t.Context(), &pb.RegisterMemberRequest{
+				Member: &pb.MemberRef{Id: id, Incarnation: &pb.Incarnation{Process: i + 1, Number: 1}}, Node: &pb.Node{Id: id, Address: id + ":80"}, Ready: true,
+			})
+			return err
+		})
+	}
+	require.NoError(t, members.Wait())
+	assert.Len(t, describe(t, c).GetNodes(), size)
 }

@@ -33,14 +33,13 @@ type httpLimits struct {
 	next           http.Handler
 	maxConnections int64
 	connections    atomic.Int64
-	bodyTimeout    time.Duration
 	usual          *sizeLimit
 	byPathEnd      map[string]*sizeLimit
 }
 
 func newHTTPLimits(next http.Handler) *httpLimits {
 	h := &httpLimits{
-		next: next, maxConnections: maxHTTPConnections, bodyTimeout: receiveTimeout,
+		next: next, maxConnections: maxHTTPConnections,
 		usual: newSizeLimit("this call", jsonFactor*usualRequestBytes), byPathEnd: map[string]*sizeLimit{},
 	}
 	for _, large := range largeRequests {
@@ -53,6 +52,8 @@ func newHTTPLimits(next http.Handler) *httpLimits {
 func limitHTTP(server *http.Server) *httpLimits {
 	h := newHTTPLimits(server.Handler)
 	server.Handler, server.ConnState, server.MaxHeaderBytes = h, h.count, maxHeaderBytes
+	// This ends with the body, so it cuts no watch short.
+	server.ReadTimeout = receiveTimeout
 	return h
 }
 
@@ -67,13 +68,8 @@ func (h *httpLimits) count(_ net.Conn, state http.ConnState) {
 }
 
 func (h *httpLimits) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// Deadlines fail only on a connection that has closed, where all else fails too.
-	deadlines := http.NewResponseController(w)
 	if !strings.HasSuffix(r.URL.Path, "/watch") {
-		_ = deadlines.SetWriteDeadline(time.Now().Add(replyTimeout))
-	}
-	if r.ContentLength != 0 {
-		_ = deadlines.SetReadDeadline(time.Now().Add(h.bodyTimeout))
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(replyTimeout)) // the caller has gone
 	}
 	// A probe that failed would have a busy coordinator restarted.
 	if h.connections.Load() > h.maxConnections && r.URL.Path != "/healthz" && r.URL.Path != "/readyz" {
@@ -88,7 +84,6 @@ func (h *httpLimits) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			refuseHTTP(w, err)
 			return
 		}
-		_ = deadlines.SetReadDeadline(time.Time{})
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	h.next.ServeHTTP(w, r)

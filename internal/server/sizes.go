@@ -37,7 +37,7 @@ var largeRequests = []struct {
 	{"LookupBatch", "/lookup-batch", 6 << 20},
 	{"RemoveNode", "/nodes/remove", 6 << 20},
 	{"ReportLoad", "/members/report-load", 6 << 20},
-	{"ConfirmMoves", "/moves/confirm", 6 << 20},
+	{"ConfirmMoves", "/moves/confirm", 16 << 20}, // a step for every shard
 	{"ClaimShards", "/moves/claim", 6 << 20},
 }
 
