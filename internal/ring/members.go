@@ -64,6 +64,9 @@ func (d *Draft) RegisterAs(identity string, request *pb.RegisterMemberRequest) e
 	drained, cause := isDrained(node), pb.DownCause_DOWN_CAUSE_UNSPECIFIED
 	// Only a process's first word describes the node: later ones must not undo an operator's.
 	if node.GetMembership().GetIncarnation().GetProcess() != membership.GetIncarnation().GetProcess() {
+		if err := c.checkProcess(identity, membership.GetIncarnation().GetProcess()); err != nil {
+			return err
+		}
 		if len(request.GetNode().GetTokens()) > 0 {
 			node.Tokens = nil
 		}

@@ -32,6 +32,20 @@ func (d *Draft) CheckOwner(actor Actor, id string) error {
 	return actor.check(d.name, d.current.nodeByID(id))
 }
 
+// checkProcess refuses the process of another owner's node. Evictions go by process,
+// so removing the copy would keep the original out too.
+func (c content) checkProcess(identity string, process uint64) error {
+	if identity == "" {
+		return nil
+	}
+	for _, e := range c.entries {
+		if m := e.wire.GetNode().GetMembership(); m.GetIncarnation().GetProcess() == process && m.GetOwner() != "" && m.GetOwner() != identity {
+			return Errorf(pb.Reason_REASON_FORBIDDEN, "process %d is that of node %q, which belongs to %q; choose the number at random", process, e.placed.ID, m.GetOwner())
+		}
+	}
+	return nil
+}
+
 // Unowned tells whether a node is a member with no owner.
 func (r *Ring) Unowned(id string) bool { return unowned(r.nodeByID(id)) }
 

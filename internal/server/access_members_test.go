@@ -90,7 +90,8 @@ func TestAMemberSpeaksOnlyForItsOwnNode(t *testing.T) {
 	forbidden(t, err, "force")
 	require.ErrorContains(t, joinAs(t, owner, memberRef("static")), "is static")
 	forbidden(t, joinAs(t, visit(t, s, follower, "confined"), memberRef("core-1")), `"nodes"`)
-	require.NoError(t, joinAs(t, visit(t, s, follower, "confined"), memberRef("edge-1")))
+	forbidden(t, joinAs(t, visit(t, s, follower, "confined"), memberRef("edge-1")), `process 7 is that of node "m"`)
+	require.NoError(t, joinAs(t, visit(t, s, follower, "confined"), &pb.MemberRef{Id: "edge-1", Incarnation: &pb.Incarnation{Process: 9, Number: 1}}))
 
 	// The node stays its owner's while it is down, until an admin gives it away.
 	_, err = owner.DeregisterMember(ctx, &pb.DeregisterMemberRequest{Member: m, KeepPlace: true})
