@@ -135,7 +135,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 const startTimeout = 10 * time.Second
 
 func (s *Store) load(ctx context.Context, config Config) error {
-	heads, err := s.readHeads(ctx, startTimeout)
+	heads, err := s.awaitHeads(ctx)
 	if err != nil {
 		if ring.ReasonOf(err) == pb.Reason_REASON_UNAVAILABLE && config.DataDir == "" {
 			return fmt.Errorf("etcd at %v: %w; check the endpoints, TLS and password", config.Endpoints, err)

@@ -61,7 +61,11 @@ func etcdError(err error) error {
 	if errors.Is(err, rpctypes.ErrNoSpace) {
 		return ring.Errorf(pb.Reason_REASON_UNAVAILABLE, "etcd is out of space; compact and defragment it, then disarm its alarm")
 	}
-	return ring.Errorf(pb.Reason_REASON_UNAVAILABLE, "the coordinator cannot use its store: %v", err)
+	// Only etcd's own answers stay in the chain: the end of this call's time is not the caller's.
+	if _, answered := errors.AsType[rpctypes.EtcdError](err); !answered {
+		err = errors.New(err.Error())
+	}
+	return ring.Errorf(pb.Reason_REASON_UNAVAILABLE, "the coordinator cannot use its store: %w", err)
 }
 
 // holds is the guard that key has this value, or is absent if the value is empty.
