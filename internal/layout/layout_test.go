@@ -26,7 +26,7 @@ func TestPackagesLinkOnlyWhatTheyMay(t *testing.T) {
 		"internal/bounded":      {core, heavy},
 		"internal/web":          {`api/.+|internal/web/.+`, heavy},
 		"client":                {core + `|internal/bounded`, heavy},
-		"clientmetrics":         {core + `|internal/bounded|client`, `etcd|cobra`},
+		"clientmetrics":         {core + `|internal/bounded|internal/pemfile|client`, `etcd|cobra`},
 		"member":                {core + `|internal/bounded|client`, heavy},
 		"grpcring":              {core + `|internal/bounded|client`, heavy},
 	} {
