@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -100,18 +101,20 @@ func TestAMismatchOfTLSSaysWhatToDo(t *testing.T) {
 	secured, plain := security.Embedded(t).Addr, coordinatortest.Embedded(t).Addr
 	trust, misnamed := client.WithCAFile(security.CA.CertFile), security.CA.ClientConfig()
 	misnamed.ServerName = "other.test"
+	expired := security.CA.IssueUntil(t, time.Now().Add(-time.Second), "app.test")
 	for says, c := range map[string]*client.Client{
-		"turn it on here":   newClient(t, secured, client.WithToken(security.AdminToken)),
-		"turn TLS off":      newClient(t, plain, trust),
-		"give the CA file":  newClient(t, secured, client.WithTLS(nil)),
-		"name that it list": newClient(t, secured, client.WithTLS(misnamed)),
+		"turn it on here":    newClient(t, secured, client.WithToken(security.AdminToken)),
+		"show a current one": newClient(t, secured, trust, client.WithCertificateFiles(expired.CertFile, expired.KeyFile)),
+		"turn TLS off":       newClient(t, plain, trust),
+		"give the CA file":   newClient(t, secured, client.WithTLS(nil)),
+		"name that it list":  newClient(t, secured, client.WithTLS(misnamed)),
 	} {
 		// A slow machine may take the first contact for an outage.
 		eventually(t, func(c2 *assert.CollectT) { assert.ErrorIs(c2, listRings(t, c), client.ErrTLS, says) })
 		_, err := c.Watch(bounded(t), "")
 		require.ErrorIs(t, err, client.ErrTLS, says)
 		require.NotErrorIs(t, err, context.DeadlineExceeded)
-		assert.ErrorContains(t, err, says)
+		require.ErrorContains(t, err, says)
 	}
 	// One coordinator that is set up wrongly is passed over.
 	for range 6 {

@@ -71,7 +71,7 @@ exit, a supervisor would start it again and so undo the removal.`,
 	a.check.register(cmd)
 	a.log.register(cmd)
 	flags.VisitAll(allowVariable)
-	a.dialFlags.register(cmd)
+	a.addDialFlags(cmd)
 	return cmd
 }
 

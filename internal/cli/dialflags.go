@@ -22,7 +22,7 @@ type dialFlags struct {
 	tokenFile string
 }
 
-func (f *dialFlags) register(cmd *cobra.Command) {
+func (f *dialFlags) addDialFlags(cmd *cobra.Command) {
 	f.servers = defaultRPCAddress
 	flags := cmd.Flags()
 	flags.Var(parsed(&f.servers, "host:port,...", someAddresses), "server", "the coordinators to try")

@@ -29,7 +29,8 @@ func (a outageAdvice) add(err error) error {
 	switch code := status.Code(err); {
 	case code != codes.Unavailable && code != codes.DeadlineExceeded, errors.Is(err, client.ErrTLS):
 		return addAccessAdvice(err)
-	case errors.Is(err, client.ErrOverloaded):
+	// An earlier try of a change may have got further than the one that was refused.
+	case errors.Is(err, client.ErrOverloaded) && a.timeout != doubtAdvice:
 		return fmt.Errorf("%w; try again later, or with a longer --timeout", err)
 	case storeLost(err):
 		return fmt.Errorf("%w; %s", err, a.storeLost)

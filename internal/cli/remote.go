@@ -41,7 +41,7 @@ func newRemote(p Process, cmd *cobra.Command, timeout time.Duration, moreFormats
 	r := &remote{Process: p, cmd: cmd, ring: ring.DefaultName, timeout: timeout}
 	r.advice = outageAdvice{unreachable: reachAdvice, timeout: reachAdvice, storeLost: waitAdvice}
 	flags := cmd.Flags()
-	r.dialFlags.register(cmd)
+	r.addDialFlags(cmd)
 	flags.Var(parsed(&r.ring, "name", ringName), "ring", "the ring's name")
 	flags.Var(parsed(&r.timeout, "duration", positiveDuration), "timeout", "how long to wait for an answer")
 	addChoice(cmd, &r.format, "output", "o", "the form of the output", append([]string{formatTable, formatJSON}, moreFormats...)...)

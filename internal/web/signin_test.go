@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/ringward/ringward/internal/access"
 	"github.com/ringward/ringward/internal/coordinatortest"
@@ -85,7 +86,7 @@ func TestNoTokenGoesByPlainHTTPBeyondLoopback(t *testing.T) {
 	t.Parallel()
 	page, security := browsertest.New(t), coordinatortest.NewSecurity(t)
 	authority, err := access.Open(access.Files{Access: security.Files.Access})
-	assert.NoError(t, err)
+	require.NoError(t, err)
 	d := dashboard{page, t, coordinatortest.Start(t, store.Config{DataDir: t.TempDir()}, func(s *server.Server) {
 		s.HTTPHosts = []string{browsertest.RemoteHost}
 		assert.NoError(t, s.Secure(authority))
