@@ -87,6 +87,9 @@ func TestMetricsFollowARingUntilItIsDeleted(t *testing.T) {
 }
 
 func TestMetricsShowTheLeaderAndTheGuardOnEveryCoordinator(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test waits out a lease")
+	}
 	t.Parallel()
 	leader, follower, _ := leaderAndFollower(t)
 	awaitSeries(t, leader, series{"leader": 1, "coordinators": 2})
