@@ -107,6 +107,25 @@ func TestOpensFormat1(t *testing.T) {
 	assert.Equal(t, []string{"node-0", "node-1"}, ids(nodes))
 }
 
+func TestOpensFormat1WithPinsAndHotKeys(t *testing.T) {
+	t.Parallel()
+	content, err := os.ReadFile("testdata/format1-tuned.cache")
+	require.NoError(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	r, err := newClient(t, deadAddress(t)).Watch(ctx, "tuned", client.WithCacheFile(cacheFileOf(t, content)))
+	require.NoError(t, err)
+	for key, want := range map[string][]string{"user:1": {"n3", "n0"}, "user:2": {"n1", "n2"}, "user:3": {"n0", "n2", "n3"}} {
+		readers, err := r.Snapshot().AppendReaders(nil, key)
+		require.NoError(t, err)
+		assert.Subset(t, want, ids(readers), key)
+		nodes, err := r.AppendReplicas(nil, key)
+		require.NoError(t, err)
+		assert.Equal(t, want[:2], ids(nodes), key)
+	}
+	assert.True(t, r.Snapshot().IsHot("user:3"))
+}
+
 func TestCacheFileRefusesAnotherStore(t *testing.T) {
 	t.Parallel()
 	c, path := newClient(t, coordinatortest.Embedded(t).Addr), cacheFileOf(t, format1(t))

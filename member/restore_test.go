@@ -1,6 +1,7 @@
 package member_test
 
 import (
+	"io"
 	"slices"
 	"testing"
 
@@ -8,20 +9,47 @@ import (
 	"github.com/stretchr/testify/require"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/backup"
 	"github.com/ringward/ringward/internal/coordinatortest"
 	"github.com/ringward/ringward/internal/ring"
 	"github.com/ringward/ringward/internal/ring/handoff"
 	"github.com/ringward/ringward/internal/store/etcdtest"
 )
 
-func TestClaimsItsCopiesAfterARestore(t *testing.T) {
+// backUp gives what restores the backup.
+type backUp func(*testing.T, *etcdtest.Etcd, pb.CoordinatorServiceClient) (restore func())
+
+func TestClaimsItsCopiesAfterARestoreOfEtcd(t *testing.T) {
+	claimsItsCopies(t, func(_ *testing.T, etcd *etcdtest.Etcd, _ pb.CoordinatorServiceClient) func() {
+		snapshot := etcd.Backup()
+		return func() { etcd.Restore(snapshot) }
+	})
+}
+
+func TestClaimsItsCopiesAfterAForcedRestore(t *testing.T) {
+	claimsItsCopies(t, func(t *testing.T, _ *etcdtest.Etcd, api pb.CoordinatorServiceClient) func() {
+		download, err := api.Backup(t.Context(), &pb.BackupRequest{})
+		require.NoError(t, err)
+		file, err := io.ReadAll(backup.Chunks(nil, download.Recv))
+		require.NoError(t, err)
+		return func() {
+			upload, err := api.Restore(t.Context())
+			require.NoError(t, err)
+			require.NoError(t, upload.Send(&pb.RestoreRequest{Data: file, Force: true}))
+			_, err = upload.CloseAndRecv()
+			require.NoError(t, err)
+		}
+	})
+}
+
+func claimsItsCopies(t *testing.T, take backUp) {
 	t.Parallel()
 	const shards = 8
 	etcd := etcdtest.Start(t)
 	c := clusterOn(t, coordinatortest.OnEtcd(t, etcd.Endpoint), handoffSettings(shards, 1))
 	depots := map[string]*depot{"a": c.depot("a", doNothing, leastLease)}
 	c.settle()
-	backup := etcd.Backup()
+	restore := take(t, etcd, c.API)
 	depots["b"] = c.depot("b", doNothing, leastLease)
 	c.settle()
 
@@ -41,7 +69,7 @@ func TestClaimsItsCopiesAfterARestore(t *testing.T) {
 
 	for range 2 {
 		epoch := c.view().Epoch()
-		etcd.Restore(backup)
+		restore()
 		eventually(t, func(t *assert.CollectT) {
 			r := ring.HeldBy(c.view())
 			require.Greater(t, r.Stamp().Epoch, epoch)
@@ -66,13 +94,13 @@ func TestLeaveOutlastsARestoreThatForgetsTheNode(t *testing.T) {
 	t.Parallel()
 	etcd := etcdtest.Start(t)
 	c := clusterOn(t, coordinatortest.OnEtcd(t, etcd.Endpoint), handoffSettings(8, 1))
-	backup := etcd.Backup()
+	snapshot := etcd.Backup()
 	a := c.depot("a", doNothing, leastLease)
 	require.NoError(t, a.enter("key").Exit())
 	inBackground(t, a.Leave)
 	c.awaitLeaving(1)
 
-	etcd.Restore(backup)
+	etcd.Restore(snapshot)
 	eventually(t, func(t *assert.CollectT) {
 		response, err := c.API.GetRing(c.t.Context(), &pb.GetRingRequest{})
 		require.NoError(t, err)

@@ -79,6 +79,9 @@ func TestRingsAreSavedFromMemoryAfterAWipe(t *testing.T) {
 	assert.Contains(t, sh.ok("restore --file", path), "replaces version 1 (3 nodes), moving 0")
 	assert.Equal(t, digest, other.ring("default").GetDigest())
 	other.ok("node add first")
+
+	etcd.Stop()
+	assert.Contains(t, other.ok("backup --from-memory --file", path), "Saved 1 ring")
 }
 
 func TestRestoreOverAnotherStore(t *testing.T) {

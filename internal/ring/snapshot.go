@@ -187,5 +187,8 @@ func (in *incoming) finish(deltas []*pb.Delta, before *Ring) (*Ring, error) {
 	if r.stamp != in.stamp {
 		return nil, corrupt("version %d of ring %q has digest %s, not %.64q as it claims", in.stamp.Version, in.name, r.stamp.Digest, in.stamp.Digest)
 	}
+	if err := r.checkCopies(before); err != nil {
+		return nil, err
+	}
 	return r, nil
 }
