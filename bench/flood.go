@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -53,11 +54,22 @@ func measureFlood(ctx context.Context, l *lab) (result, error) {
 		title:   fmt.Sprintf("Lookup RPC under a flood from %d callers", 4*l.callers),
 		columns: []column{{heading: "Median", unit: milliseconds}, {heading: "99th percentile", unit: milliseconds}},
 	}
-	name, err := l.createRing(ctx, &pb.Settings{}, newFleet(l.nodes).nodes())
+	// In this process, the coordinator would queue for the scheduler behind the flood's own goroutines.
+	program, err := l.buildCoordinator(ctx)
 	if err != nil {
 		return out, err
 	}
-	connection, err := l.dial(l.coordinator)
+	coordinator, err := l.startProcess(ctx, program, "--data-dir", filepath.Join(l.dir, "flooded"), "--log-level", "warn")
+	if err != nil {
+		return out, err
+	}
+	quiet, quietErr := l.dial(coordinator.address)
+	connection, err := l.dial(coordinator.address)
+	if err := errors.Join(quietErr, err); err != nil {
+		return out, err
+	}
+	l.api = pb.NewCoordinatorServiceClient(quiet)
+	name, err := l.createRing(ctx, &pb.Settings{}, newFleet(l.nodes).nodes())
 	if err != nil {
 		return out, err
 	}
