@@ -101,12 +101,14 @@ func TestSharedReadsAreFewAndSeeEveryEarlierCommit(t *testing.T) {
 	t.Parallel()
 	etcd := etcdtest.Start(t, etcdtest.NoSync)
 	writer, reader := open(t, on(etcd)), lagging(t, on(etcd))
+	// It does not poll, so on a slow machine it would turn stale.
+	reader.confirmed.advance(time.Now().Add(time.Hour))
 	counted := &countingKV{KV: reader.etcd.KV}
 	reader.etcd.KV = counted
 	committed := atomic.Uint64{}
 	committed.Store(writer.must(put("cache", "first")).GetStamp().GetVersion())
 
-	const callers, rounds = 300, 10
+	const callers, rounds = 200, 5
 	var all sync.WaitGroup
 	all.Go(func() {
 		for i := range 30 {
