@@ -13,6 +13,7 @@ import (
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
 	"github.com/ringward/ringward/internal/coordinatortest"
+	"github.com/ringward/ringward/internal/nettest"
 	"github.com/ringward/ringward/internal/store/etcdtest"
 	"github.com/ringward/ringward/member"
 )
@@ -31,7 +32,9 @@ func TestRunningClientsAndMembersFollowAMoveToACluster(t *testing.T) {
 	etcd := etcdtest.Start(t, etcdtest.NoSync)
 	first, second := coordinatortest.OnEtcd(t, etcd.Endpoint), coordinatortest.OnEtcd(t, etcd.Endpoint)
 	old.fill("replicas: 2", 3)
-	servers, cache := embedded.Addr+","+second.Addr, client.WithCacheFile(filepath.Join(t.TempDir(), "cache"))
+	later := nettest.NewProxy(t, second.Addr)
+	later.Stall()
+	servers, cache := embedded.Addr+","+later.Addr, client.WithCacheFile(filepath.Join(t.TempDir(), "cache"))
 	c, err := client.New(servers)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
@@ -43,6 +46,7 @@ func TestRunningClientsAndMembersFollowAMoveToACluster(t *testing.T) {
 
 	assert.Regexp(t, `^Saved 1 ring of store \w+, as of \S+Z, to `, old.ok("backup --file", path))
 	embedded.Stop()
+	later.Resume()
 	next := shellAt(t, first.Addr)
 	assert.Regexp(t, `^Restored 1 ring of store .*\nRING +NODES +SAVED +VERSION +EFFECT\ndefault +4 +3 +4 +new\n$`, next.ok("restore --file", path))
 	require.Eventually(t, func() bool { return r.Snapshot().Epoch() > before.Epoch() }, patience, 5*time.Millisecond)

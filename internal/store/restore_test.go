@@ -107,6 +107,9 @@ func TestARestoreMendsADamagedRing(t *testing.T) {
 }
 
 func TestTheMostRingsAreSwappedAtOneRevision(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it restores 2,000 rings")
+	}
 	t.Parallel()
 	source := open(t, Config{DataDir: t.TempDir()})
 	many := func(letter string) Restoration {
