@@ -58,6 +58,6 @@ func TestABusyBalancerHoldsUpNothingElseAndEndsWithItsRing(t *testing.T) {
 		require.ErrorIs(t, c.ReportLoad(brief, "busy", report), context.DeadlineExceeded)
 	}))
 
-	edit("busy", func(d *ring.Draft) error { return d.Delete(true) })
+	edit("busy", func(d *ring.Draft) error { return d.Delete(time.Now(), true) })
 	require.Eventually(t, func() bool { return c.loads.Load().find(busy) == nil }, patience, tick)
 }

@@ -25,10 +25,10 @@ func TestPackagesLinkOnlyWhatTheyMay(t *testing.T) {
 		"internal/control/load": {core, heavy},
 		"internal/bounded":      {core, heavy},
 		"internal/web":          {`api/.+|internal/web/.+`, heavy},
-		"client":                {core + `|internal/bounded`, heavy},
+		"client":                {core + `|internal/bounded|internal/pemfile`, heavy},
 		"clientmetrics":         {core + `|internal/bounded|internal/pemfile|client`, `etcd|cobra`},
-		"member":                {core + `|internal/bounded|client`, heavy},
-		"grpcring":              {core + `|internal/bounded|client`, heavy},
+		"member":                {core + `|internal/bounded|internal/pemfile|client`, heavy},
+		"grpcring":              {core + `|internal/bounded|internal/pemfile|client`, heavy},
 	} {
 		listing, err := exec.CommandContext(t.Context(), "go", "list", "-deps", module+name).Output()
 		require.NoError(t, err)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -52,7 +53,7 @@ func TestRefusalsNameTheCauseAndChangeNothing(t *testing.T) {
 		{sharded, remove("b", "c"), absent, `no node "c"`},
 		{sharded, remove("a"), force, "66.7% of the weight"},
 		{lone, remove("a"), force, "last node"},
-		{lone, func(d *Draft) error { return d.Delete(false) }, force, "still has nodes"},
+		{lone, func(d *Draft) error { return d.Delete(time.Now(), false) }, force, "still has nodes"},
 		{sharded, func(d *Draft) error { return d.Apply(&pb.ApplyRingRequest{Prune: true}) }, force, "more than half"},
 		{sharded, func(d *Draft) error { return d.ReplaceNode("a", "b", nil) }, exists, "needs a new id"},
 		{sharded, func(d *Draft) error { return d.UpdateNode(&pb.UpdateNodeRequest{Id: "a", Weight: new(0.0)}) }, bad, "weight 0"},

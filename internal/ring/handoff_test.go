@@ -182,7 +182,7 @@ func TestAnEvictedMemberGoesOnlyWhenItsLeaseIsOver(t *testing.T) {
 	c.do(func(d *Draft) error { return d.RemoveNodes([]string{"a"}, true) })
 	assert.Equal(t, 2, c.Len())
 	assert.Equal(t, pb.Reason_REASON_REMOVED, refusal(c.Ring, register(ref("a", 'a', 2))))
-	assert.Equal(t, pb.Reason_REASON_NOT_YET, refusal(c.Ring, func(d *Draft) error { return d.Delete(true) }))
+	assert.Equal(t, pb.Reason_REASON_NOT_YET, refusal(c.Ring, func(d *Draft) error { return d.Delete(time.Now(), true) }))
 	c.lapse("a")
 	assert.Equal(t, 1, c.Len())
 	c.settle()
@@ -195,6 +195,8 @@ func TestARestoredRingIsFrozenUntilTheHighestClaimIsResumed(t *testing.T) {
 	c.settle()
 	token := c.Handoff().Shard(0).Token
 	c.restore(restoredAt)
+	assert.Equal(t, pb.Reason_REASON_NOT_YET, refusal(c.Ring, func(d *Draft) error { return d.Delete(restoredAt.Add(59*time.Second), true) }))
+	require.NoError(t, NewDraft("cache", c.Ring).Delete(restoredAt.Add(time.Minute), true))
 	for id, claimed := range map[string]uint64{"a": token, "b": token + 5} {
 		c.do(register(ref(id, uint64(id[0]), 2), withHandler))
 		c.do(func(d *Draft) error { return d.Claim(ref(id, uint64(id[0]), 2), []*pb.Claim{{Token: claimed}}) })

@@ -139,7 +139,7 @@ func TestOperatorsChangesAndMembers(t *testing.T) {
 		"remove":   {remove("a", "static"), []uint64{1}},
 		"replace":  {func(d *Draft) error { return d.ReplaceNode("b", "heir", nil) }, []uint64{2}},
 		"rollback": {func(d *Draft) error { return d.Rollback(early, true) }, []uint64{5}},
-		"delete":   {func(d *Draft) error { return d.Delete(true) }, []uint64{1, 2, 3, 5}},
+		"delete":   {func(d *Draft) error { return d.Delete(time.Now(), true) }, []uint64{1, 2, 3, 5}},
 		"leave":    {deregister(ref("a", 1, 1), false), nil},
 	} {
 		draft := NewDraft("cache", r)

@@ -53,17 +53,10 @@ func (r *Ring) CheckNoPrimaries(now time.Time) error {
 	if r == nil || r.handoff == nil {
 		return nil
 	}
-	if err := r.checkNoLeases(r.name); err != nil {
-		return err
+	if i := slices.IndexFunc(r.entries, (*entry).holdsLease); i >= 0 {
+		return Errorf(pb.Reason_REASON_NOT_YET, `member %q may still act as a primary of ring %q; stop the members first, or use "node remove --force" on them`, r.entries[i].placed.ID, r.name)
 	}
 	return r.checkFreezeOver(now)
-}
-
-func (c content) checkNoLeases(name string) error {
-	if i := slices.IndexFunc(c.entries, (*entry).holdsLease); i >= 0 && c.policy.handoff {
-		return Errorf(pb.Reason_REASON_NOT_YET, `member %q may still act as a primary of ring %q; stop the members first, or use "node remove --force" on them`, c.entries[i].placed.ID, name)
-	}
-	return nil
 }
 
 func (r *Ring) checkFreezeOver(now time.Time) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -26,7 +27,7 @@ func (d *Draft) Create(settings *pb.Settings) error {
 }
 
 // Delete ends the ring.
-func (d *Draft) Delete(force bool) error {
+func (d *Draft) Delete(now time.Time, force bool) error {
 	if d.current == nil {
 		return NotFound(d.name)
 	}
@@ -34,7 +35,7 @@ func (d *Draft) Delete(force bool) error {
 		return needsForce("ring %q still has nodes (%d)", d.name, len(d.current.entries))
 	}
 	// A ring of the same name could grant their shards again within their leases.
-	if err := d.current.checkNoLeases(d.name); err != nil {
+	if err := d.base.CheckNoPrimaries(now); err != nil {
 		return err
 	}
 	before := *d.current

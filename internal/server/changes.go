@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"time"
 
 	"github.com/zeebo/xxh3"
 	"google.golang.org/grpc/peer"
@@ -107,7 +108,7 @@ func (s *Server) CreateRing(ctx context.Context, request *pb.CreateRingRequest) 
 
 // DeleteRing implements the RPC.
 func (s *Server) DeleteRing(ctx context.Context, request *pb.DeleteRingRequest) (*pb.DeleteRingResponse, error) {
-	result, err := s.change(ctx, request, alone, func(d *ring.Draft) error { return d.Delete(request.GetOptions().GetForce()) })
+	result, err := s.change(ctx, request, alone, func(d *ring.Draft) error { return d.Delete(time.Now(), request.GetOptions().GetForce()) })
 	return &pb.DeleteRingResponse{Result: result}, err
 }
 

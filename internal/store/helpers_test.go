@@ -63,7 +63,7 @@ func drop(name, id string) Change {
 }
 
 func deleteRing(name string) Change {
-	return Change{Ring: name, Alone: true, Edit: func(d *ring.Draft) error { return d.Delete(true) }}
+	return Change{Ring: name, Alone: true, Edit: func(d *ring.Draft) error { return d.Delete(time.Now(), true) }}
 }
 
 func (c Change) withID(id string) Change {
