@@ -28,7 +28,7 @@ func TestConvertAndRollBack(t *testing.T) {
 
 	history := lines(sh.ok("ring history"))
 	require.Len(t, history, 4)
-	assert.Regexp(t, `^2 +20\S+Z +\d+\.\d+% +`+regexp.QuoteMeta(author())+` +127\.0\.0\.1\S* +convert`, history[2])
+	assert.Regexp(t, `^2 +20\S+Z +\d+\.\d+% +- +`+regexp.QuoteMeta(author())+` +127\.0\.0\.1\S* +convert`, history[2])
 	assert.Contains(t, sh.ok("ring history --limit 1 --before 3"), "--before 2 lists more")
 	assert.Contains(t, sh.ok("ring history --before 1"), "No such version is kept")
 }
