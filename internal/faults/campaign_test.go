@@ -121,7 +121,9 @@ func (c *campaign) runRound(round int, faults []fault) {
 	require.NoError(t, err, about)
 	t.Logf("round %d: %d faults; %v", round, len(faults), recovered)
 	c.tally.recoveries = append(c.tally.recoveries, recovered)
-	assert.NoError(t, recovered.check(), about)
+	if err := recovered.check(); err != nil {
+		t.Errorf("%v, in %s", err, about)
+	}
 
 	c.workload.drain()
 	require.NoError(t, persist(ctx, tryTimeout, func(ctx context.Context) (err error) {

@@ -138,7 +138,8 @@ func pickLinks(random *rand.Rand, k kind) (links []link) {
 
 func TestTheScheduleDependsOnTheSeedAlone(t *testing.T) {
 	for round := range 100 {
-		assert.Equal(t, planRound(7, 0, round), planRound(7, 0, round))
-		assert.NotEqual(t, planRound(7, 0, round), planRound(8, 0, round))
+		first := planRound(7, 0, round)
+		assert.Equal(t, first, planRound(7, 0, round))
+		assert.NotEqual(t, first, planRound(8, 0, round))
 	}
 }
