@@ -76,7 +76,7 @@ func (l *lab) ringWithSpecialKeys(ctx context.Context, f fleet) (*client.Ring, e
 		return nil, err
 	}
 	for i, pin := range request.GetPins().GetPins() {
-		if node, err := r.Lookup(pin.GetKey()); err != nil || node.ID != pin.GetNodeIds()[0] || !r.IsHot(fmt.Sprint("hot:", i)) {
+		if node, err := r.Lookup(pin.GetKey()); err != nil || node.ID != pin.GetNodeIds()[0] || !r.Snapshot().IsHot(fmt.Sprint("hot:", i)) {
 			return nil, fmt.Errorf("pin or hot key %d is not in effect", i)
 		}
 	}
@@ -87,7 +87,7 @@ func readerRouter(r *client.Ring) router {
 	return router{ringward, func(keys keySet) (idBytes int, _ []string) {
 		var id string
 		for _, key := range keys.text {
-			node, err := r.LookupReader(key)
+			node, err := r.Snapshot().LookupReader(key)
 			if err != nil {
 				return 0, nil
 			}

@@ -49,11 +49,6 @@ func (c Change) Moves() iter.Seq[Move] {
 // tells of the copying when that is ordered, not as it is done.
 func (c Change) Moved() float64 { return ring.NewPlan(c.Before.ring, c.After.ring).GetMoved() }
 
-// Changes is [Ring.ChangesSince] the view that is current when Changes is called.
-func (r *Ring) Changes(ctx context.Context) iter.Seq[Change] {
-	return r.ChangesSince(ctx, r.Snapshot())
-}
-
 // ChangesSince follows the ring from a view that [Ring.Snapshot] gave, until ctx
 // ends or the ring is closed.
 //

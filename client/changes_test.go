@@ -46,7 +46,7 @@ func TestWaitsEndWithTheirContextOrTheRing(t *testing.T) {
 	c := newClient(t, coordinatortest.Embedded(t).Addr)
 	r := watch(t, c, "")
 	ctx, cancel := context.WithCancel(t.Context())
-	changes := r.Changes(ctx)
+	changes := r.ChangesSince(ctx, r.Snapshot())
 	add(t, c, "a")
 	for range changes {
 		cancel()
@@ -98,7 +98,7 @@ func TestMovesOfAFirstNodeAndOfANewAddress(t *testing.T) {
 	t.Parallel()
 	c := newClient(t, coordinatortest.Embedded(t).Addr)
 	r := watch(t, c, "")
-	next, stop := iter.Pull(r.Changes(bounded(t)))
+	next, stop := iter.Pull(r.ChangesSince(bounded(t), r.Snapshot()))
 	defer stop()
 
 	add(t, c, "a")

@@ -37,11 +37,6 @@ func (v *View) AppendPreferenceList(dst []Preference, key string) ([]Preference,
 	return dst, nil
 }
 
-// AppendPreferenceList is [View.AppendPreferenceList] on the current version.
-func (r *Ring) AppendPreferenceList(dst []Preference, key string) ([]Preference, error) {
-	return r.view.Load().AppendPreferenceList(dst, key)
-}
-
 // AppendOwners appends to dst all of a key's replicas, primary first, whatever their
 // state. It fails with [ErrEmptyRing] or [ErrKeyTooLong].
 func (v *View) AppendOwners(dst []*Node, key string) ([]*Node, error) {

@@ -38,7 +38,7 @@ func TestCacheAndRPCAgreeAboutNodesThatAreDown(t *testing.T) {
 			key := fmt.Sprint("user:", i)
 			answer, err := c.API().Lookup(t.Context(), &pb.LookupRequest{Kind: &pb.LookupRequest_Key{Key: key}, StandIns: true})
 			require.NoError(t, err)
-			list, err := r.AppendPreferenceList(nil, key)
+			list, err := r.Snapshot().AppendPreferenceList(nil, key)
 			require.NoError(t, err)
 			require.Len(t, list, 2)
 			up := 2 - len(answer.GetStandIns())
@@ -78,7 +78,7 @@ func TestRoutingRoundDownNodesAllocatesNothing(t *testing.T) {
 		for key[0] = range byte(100) {
 			_, _ = r.LookupBytes(key[:])
 			_, _ = r.AppendReplicasBytes(nodes[:0], key[:])
-			_, _ = r.AppendPreferenceList(list[:0], string(key[:]))
+			_, _ = r.Snapshot().AppendPreferenceList(list[:0], string(key[:]))
 		}
 	}))
 }

@@ -67,14 +67,3 @@ func (v *View) AppendReaders(dst []*Node, key string) ([]*Node, error) {
 	}
 	return dst, nil
 }
-
-// IsHot is [View.IsHot] on the current version.
-func (r *Ring) IsHot(key string) bool { return r.view.Load().IsHot(key) }
-
-// LookupReader is [View.LookupReader] on the current version.
-func (r *Ring) LookupReader(key string) (*Node, error) { return r.view.Load().LookupReader(key) }
-
-// AppendReaders is [View.AppendReaders] on the current version.
-func (r *Ring) AppendReaders(dst []*Node, key string) ([]*Node, error) {
-	return r.view.Load().AppendReaders(dst, key)
-}

@@ -48,13 +48,13 @@ func markDown(t *testing.T, c *client.Client, r *client.Ring, ring, id string) {
 
 func assertReadsSpread(t *testing.T, r *client.Ring, want ...string) {
 	t.Helper()
-	readers, err := r.AppendReaders(nil, "hot")
+	readers, err := r.Snapshot().AppendReaders(nil, "hot")
 	require.NoError(t, err)
 	assert.Equal(t, want, ids(readers))
 	const draws = 40_000
 	shares := map[string]float64{}
 	for range draws {
-		node, _ := r.LookupReader("hot")
+		node, _ := r.Snapshot().LookupReader("hot")
 		shares[node.ID] += 1.0 / draws
 	}
 	assert.Len(t, shares, len(want))
@@ -93,7 +93,7 @@ func TestHotKeysAndPins(t *testing.T) {
 			file := client.WithCacheFile(cacheFile(t))
 			r := watch(t, c, "steered", file)
 			check := func(pinned []string, readers ...string) {
-				assert.True(t, r.IsHot("hot"))
+				assert.True(t, r.Snapshot().IsHot("hot"))
 				assertReadsSpread(t, r, readers...)
 				replicas, _ := r.AppendReplicas(nil, "pinned")
 				assert.Equal(t, pinned, ids(replicas)[:len(pinned)])
@@ -109,7 +109,7 @@ func TestHotKeysAndPins(t *testing.T) {
 			replicas, _ := r.AppendReplicas(nil, "pinned")
 			assert.Equal(t, "f", replicas[0].ID)
 
-			_, err := r.LookupReader(strings.Repeat("k", 1<<16+1))
+			_, err := r.Snapshot().LookupReader(strings.Repeat("k", 1<<16+1))
 			require.ErrorIs(t, err, client.ErrKeyTooLong)
 
 			if name == "balanced" {
@@ -133,9 +133,9 @@ func TestSpreadingLoadAllocatesNothing(t *testing.T) {
 	require.NoError(t, err)
 	for _, key := range []string{"hot", "pinned", "ordinary"} {
 		assert.Zero(t, testing.AllocsPerRun(1000, func() {
-			r.IsHot(key)
-			_, _ = r.LookupReader(key)
-			_, _ = r.AppendReaders(make([]*client.Node, 0, 4), key)
+			r.Snapshot().IsHot(key)
+			_, _ = r.Snapshot().LookupReader(key)
+			_, _ = r.Snapshot().AppendReaders(make([]*client.Node, 0, 4), key)
 			var calls [5]client.Call
 			for i := range calls {
 				calls[i], _ = loads.Acquire(key)

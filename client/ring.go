@@ -9,7 +9,7 @@ import (
 // Ring is a local copy of a ring that follows the coordinators' version.
 //
 // Each lookup uses the version that is current at that moment. For several that
-// must agree, take a [Ring.Snapshot].
+// must agree, and for the rarer kinds of lookup, take a [Ring.Snapshot].
 type Ring struct {
 	// view is nil only until Watch returns.
 	view   atomic.Pointer[View]

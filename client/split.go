@@ -54,9 +54,6 @@ func (v *View) SplitKey(key string, n int) (Split, error) {
 	return split, nil
 }
 
-// SplitKey is [View.SplitKey] on the current version.
-func (r *Ring) SplitKey(key string, n int) (Split, error) { return r.view.Load().SplitKey(key, n) }
-
 // prefix names stored data, so it must never change. Under a hash tag it is the first tag,
 // and so all that is hashed: its digest keeps different keys' sub-keys apart.
 func prefix(key string, index int, tag string) string {

@@ -28,9 +28,9 @@ func TestSplitStaysInSightAsTheRingChanges(t *testing.T) {
 			key := fmt.Sprintf("likes:{post}:%d", k)
 			was, err := before.SplitKey(key, 4)
 			require.NoError(t, err)
-			is, err := r.SplitKey(key, 4)
+			is, err := r.Snapshot().SplitKey(key, 4)
 			require.NoError(t, err)
-			wider, _ := r.SplitKey(key, 5)
+			wider, _ := r.Snapshot().SplitKey(key, 5)
 			nodes := map[string]bool{}
 			for _, subKey := range is.Write {
 				node, _ := r.Lookup(subKey)
@@ -53,20 +53,20 @@ func TestSplitNamesAndRefusals(t *testing.T) {
 	t.Parallel()
 	c := newClient(t, coordinatortest.Embedded(t).Addr)
 	r := watch(t, c, "")
-	_, err := r.SplitKey("likes", 2)
+	_, err := r.Snapshot().SplitKey("likes", 2)
 	require.ErrorIs(t, err, client.ErrEmptyRing)
 	require.NoError(t, r.WaitForVersion(bounded(t), add(t, c, "a", "b").GetVersion()))
 
-	split, err := r.SplitKey("likes", 3)
+	split, err := r.Snapshot().SplitKey("likes", 3)
 	require.ErrorIs(t, err, client.ErrTooFewNodes)
 	assert.Len(t, split.Write, 2)
 	assert.Len(t, split.Read, 29)
 	assert.Equal(t, []string{"likes", "0.a692bece:likes"}, split.Read[:2], "stored data has these names")
 
 	for _, n := range []int{-1, 0, 257} {
-		_, err = r.SplitKey("likes", n)
+		_, err = r.Snapshot().SplitKey("likes", n)
 		require.ErrorContains(t, err, "use 1 to 256")
 	}
-	_, err = r.SplitKey(strings.Repeat("k", 1<<16-5), 2)
+	_, err = r.Snapshot().SplitKey(strings.Repeat("k", 1<<16-5), 2)
 	require.ErrorIs(t, err, client.ErrKeyTooLong)
 }

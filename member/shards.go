@@ -9,9 +9,6 @@ import (
 	"github.com/ringward/ringward/client"
 )
 
-// Range is a stretch of positions, and of shards.
-type Range = client.Range
-
 // Change is a step in what a node holds, as primary or as any other replica.
 type Change struct {
 	// View is the ring after the step.
@@ -20,7 +17,7 @@ type Change struct {
 	// before. So it is at first, and when the ring's hash or shard count changes.
 	Full bool
 	// Gained and Lost are in rising order, and do not overlap.
-	Gained, Lost []Range
+	Gained, Lost []client.Range
 }
 
 // Changes tells which shards the node gains and loses, starting with all that it
@@ -106,10 +103,10 @@ func (c *Change) add(id string, moves iter.Seq[client.Move]) bool {
 }
 
 // extend appends a move's range, joined to the last one if they touch.
-func (c *Change) extend(ranges []Range, move client.Move) []Range {
+func (c *Change) extend(ranges []client.Range, move client.Move) []client.Range {
 	first := move.First
 	if last := len(ranges) - 1; last >= 0 && ranges[last].Last+1 == first {
 		first, ranges = ranges[last].First, ranges[:last]
 	}
-	return append(ranges, Range{First: first, Last: move.Last, FirstShard: c.View.Shard(first), LastShard: c.View.Shard(move.Last)})
+	return append(ranges, client.Range{First: first, Last: move.Last, FirstShard: c.View.Shard(first), LastShard: c.View.Shard(move.Last)})
 }

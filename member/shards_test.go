@@ -33,8 +33,8 @@ func pull(t *testing.T, m *member.Member) func() (member.Change, error) {
 	}
 }
 
-func covers(ranges []member.Range, position uint64) bool {
-	return slices.ContainsFunc(ranges, func(r member.Range) bool { return r.First <= position && position <= r.Last })
+func covers(ranges []client.Range, position uint64) bool {
+	return slices.ContainsFunc(ranges, func(r client.Range) bool { return r.First <= position && position <= r.Last })
 }
 
 func TestChangesAgreeWithLookups(t *testing.T) {
@@ -101,7 +101,7 @@ func TestChangesNumberShardsAndEndWithTheMember(t *testing.T) {
 		change, err := next()
 		require.NoError(t, err)
 		assert.True(t, change.Full)
-		assert.Equal(t, []member.Range{{Last: math.MaxUint64, LastShard: count - 1}}, change.Gained)
+		assert.Equal(t, []client.Range{{Last: math.MaxUint64, LastShard: count - 1}}, change.Gained)
 	}
 	require.NoError(t, a.Stop(t.Context()))
 	_, err := next()
@@ -123,7 +123,7 @@ func TestChangesFollowTheDataWithHandoff(t *testing.T) {
 	nextOfA, nextOfB := pull(t, a.Member), pull(t, b.Member)
 	change, err := nextOfA()
 	require.NoError(t, err)
-	assert.Equal(t, []member.Range{{Last: 1<<64 - 1, LastShard: 1}}, change.Gained)
+	assert.Equal(t, []client.Range{{Last: 1<<64 - 1, LastShard: 1}}, change.Gained)
 	change, err = nextOfB()
 	require.NoError(t, err)
 	assert.Empty(t, change.Gained)

@@ -51,19 +51,20 @@ func spreadReads(ctx context.Context, out io.Writer, ring *client.Ring) error {
 		return err
 	}
 	// A real caller always reads by LookupReader, and waits for nothing.
-	for !ring.IsHot(readHot) {
-		if _, _, err := ask(ctx, ring.LookupReader, http.MethodGet, readHot); err != nil {
+	anyReader := func(key string) (*client.Node, error) { return ring.Snapshot().LookupReader(key) }
+	for !ring.Snapshot().IsHot(readHot) {
+		if _, _, err := ask(ctx, anyReader, http.MethodGet, readHot); err != nil {
 			return err
 		}
 	}
-	return measure(ctx, out, "the ring publishes the key as hot", ring.LookupReader, http.MethodGet, readHot)
+	return measure(ctx, out, "the ring publishes the key as hot", anyReader, http.MethodGet, readHot)
 }
 
 func splitWrites(ctx context.Context, out io.Writer, ring *client.Ring) error {
 	if err := measure(ctx, out, "writes go to the owner", ring.Lookup, http.MethodPost, writeHot); err != nil {
 		return err
 	}
-	split, err := ring.SplitKey(writeHot, hotNodes)
+	split, err := ring.Snapshot().SplitKey(writeHot, hotNodes)
 	if err != nil {
 		return err
 	}

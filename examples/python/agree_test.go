@@ -149,7 +149,7 @@ func TestAgreesWithGoThroughChanges(t *testing.T) {
 	coordinator := coordinatortest.Start(t, config)
 	proxy := nettest.NewProxy(t, coordinator.Addr)
 	p := newPair(t, env, proxy.Addr)
-	require.True(t, p.ring.IsHot("user:1"))
+	require.True(t, p.ring.Snapshot().IsHot("user:1"))
 	p.agree(p.ring.Snapshot())
 
 	random := rand.New(rand.NewPCG(7, 7))

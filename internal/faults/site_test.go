@@ -84,7 +84,7 @@ func startSite(t *testing.T, name, servers string, witness *witness) *site {
 		require.NoError(t, err)
 		s.rings[ringName] = r
 		running.Go(func() {
-			for change := range r.Changes(t.Context()) {
+			for change := range r.ChangesSince(t.Context(), r.Snapshot()) {
 				witness.see(ringName, stampOfView(change.After), change.After.Digest())
 				witness.seeStep(ringName, stampOfView(change.Before), stampOfView(change.After))
 			}
