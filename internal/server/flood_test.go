@@ -38,7 +38,7 @@ func TestFloodStarvesNeitherLookupsNorMembers(t *testing.T) {
 	defer flood.Wait()
 	defer stop()
 	flood.Go(func() {
-		for change := range watched.Changes(ctx) {
+		for change := range watched.ChangesSince(ctx, watched.Snapshot()) {
 			for _, node := range change.After.Nodes() {
 				assert.Equal(t, client.Up, node.State, node.ID)
 			}
