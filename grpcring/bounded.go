@@ -45,7 +45,7 @@ func (p *picker) pickBounded(c call, info balancer.PickInfo) (choice, error) {
 		}
 		avoid = append(avoid, slot)
 	}
-	return usual.counted(p.loads.Force(usual.node.ID)), nil
+	return usual.counted(p.loads.Force(r, first)), nil
 }
 
 // ending is reused, to spare each call a closure. gRPC calls done once.

@@ -29,21 +29,27 @@ type Loads struct {
 	factor float64
 
 	mu sync.Mutex
-	// byID has only nodes with calls. Ids, unlike slots, mean the same in every version.
-	byID map[string]int
 	// seats holds a call each, but for those listed in free.
 	seats []seat
 	free  []int
-	// upWeight is that of the nodes that are up in weighed.
-	weighed  *ring.Ring
+	// These two are as of the version in weighed. A node that is not up has no weight.
+	bySlot   []load
 	upWeight float64
+	weighed  *ring.Ring
 }
 
+type load struct{ calls, weight float64 }
+
 type seat struct {
+	// id is empty while the seat is free. Ids, unlike slots, mean the same in every version.
 	id string
+	// slot is absent if weighed lacks the node.
+	slot int
 	// turn rises with each release, which voids the ticket.
 	turn uint64
 }
+
+const absent = -1
 
 // Ticket is one call in flight. The zero ticket is none.
 type Ticket struct {
@@ -57,7 +63,7 @@ func New(factor float64) (*Loads, error) {
 	if math.IsNaN(factor) || math.IsInf(factor, 0) || factor <= 1 {
 		return nil, fmt.Errorf("the factor of bounded loads is %v; use a finite number above 1, such as 1.25", factor)
 	}
-	return &Loads{factor: factor, byID: map[string]int{}}, nil
+	return &Loads{factor: factor}, nil
 }
 
 // Acquire counts a call on first, which must be up, if that has room, and otherwise on
@@ -70,26 +76,27 @@ func (l *Loads) Acquire(r *ring.Ring, position uint64, first uint16, avoid []uin
 	defer l.mu.Unlock()
 	l.weigh(r)
 	chosen := first
-	if !l.hasRoom(r, first) {
+	if !l.hasRoom(first) {
 		passOver := func(slot uint16) bool {
-			if !r.Routable(slot) || !l.hasRoom(r, slot) || slices.Contains(avoid, slot) {
+			if !l.hasRoom(slot) || slices.Contains(avoid, slot) {
 				return true
 			}
 			chosen = slot
 			return false
 		}
-		if len(avoid) == 0 || l.hasRoomBeside(r, avoid) {
+		if len(avoid) == 0 || l.hasRoomBeside(avoid) {
 			walk(r, position, passOver)
 		}
 	}
-	return chosen, l.seat(r.Node(chosen).GetId())
+	return chosen, l.seat(chosen)
 }
 
 // Force counts a call on a node whatever its load.
-func (l *Loads) Force(id string) Ticket {
+func (l *Loads) Force(r *ring.Ring, slot uint16) Ticket {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.seat(id)
+	l.weigh(r)
+	return l.seat(slot)
 }
 
 // walk has the order of Ring.WalkCandidates. It ignores on_down, and may repeat a node,
@@ -100,47 +107,63 @@ func walk(r *ring.Ring, position uint64, visit func(slot uint16) bool) {
 			return
 		}
 	}
-	r.Placement().WalkStandIns(position, visit)
+	r.WalkStandIns(position, visit)
 }
 
 // hasRoom uses that, for a whole load, load + 1 ≤ ⌈x⌉ just if load < x.
-func (l *Loads) hasRoom(r *ring.Ring, slot uint16) bool {
-	node, calls := r.Node(slot), len(l.seats)-len(l.free)+1
-	return float64(l.byID[node.GetId()])*l.upWeight < l.factor*node.GetWeight()*float64(calls)
+func (l *Loads) hasRoom(slot uint16) bool {
+	node, calls := l.bySlot[slot], len(l.seats)-len(l.free)+1
+	return node.calls*l.upWeight < l.factor*node.weight*float64(calls)
 }
 
-// hasRoomBeside spares a walk of the whole circle in vain. It passes only nodes with calls.
-func (l *Loads) hasRoomBeside(r *ring.Ring, avoid []uint16) bool {
-	for slot := range r.Nodes() {
-		if r.Routable(slot) && l.hasRoom(r, slot) && !slices.Contains(avoid, slot) {
+// hasRoomBeside spares a walk of the whole circle in vain.
+func (l *Loads) hasRoomBeside(avoid []uint16) bool {
+	for slot := range l.bySlot {
+		if l.hasRoom(uint16(slot)) && !slices.Contains(avoid, uint16(slot)) {
 			return true
 		}
 	}
 	return false
 }
 
+// weigh carries the calls in flight over to the slots of another version.
 func (l *Loads) weigh(r *ring.Ring) {
 	if l.weighed == r {
 		return
 	}
-	l.weighed, l.upWeight = r, 0
+	slotOf := map[string]int{}
+	for _, s := range l.seats {
+		slotOf[s.id] = absent
+	}
+	l.weighed, l.upWeight, l.bySlot = r, 0, append(l.bySlot[:0], make([]load, r.Slots())...)
 	for slot, node := range r.Nodes() {
+		if _, seated := slotOf[node.GetId()]; seated {
+			slotOf[node.GetId()] = int(slot)
+		}
 		if r.Routable(slot) {
+			l.bySlot[slot].weight = node.GetWeight()
 			l.upWeight += node.GetWeight()
+		}
+	}
+	for i := range l.seats {
+		s := &l.seats[i]
+		if s.slot = slotOf[s.id]; s.slot != absent {
+			l.bySlot[s.slot].calls++
 		}
 	}
 }
 
-func (l *Loads) seat(id string) Ticket {
+func (l *Loads) seat(slot uint16) Ticket {
 	i := len(l.seats)
 	if last := len(l.free) - 1; last >= 0 {
 		i, l.free = l.free[last], l.free[:last]
 	} else {
 		l.seats = append(l.seats, seat{})
 	}
-	l.seats[i].id = id
-	l.byID[id]++
-	return Ticket{l, i, l.seats[i].turn}
+	s := &l.seats[i]
+	s.id, s.slot = l.weighed.Node(slot).GetId(), int(slot)
+	l.bySlot[slot].calls++
+	return Ticket{l, i, s.turn}
 }
 
 // Release ends the call. Doing so again, even through a copy, does nothing.
@@ -155,11 +178,9 @@ func (t Ticket) Release() {
 	if s.turn != t.turn {
 		return
 	}
-	s.turn++
-	l.free = append(l.free, t.seat)
-	if left := l.byID[s.id] - 1; left > 0 {
-		l.byID[s.id] = left
-	} else {
-		delete(l.byID, s.id)
+	if s.slot != absent {
+		l.bySlot[s.slot].calls--
 	}
+	*s = seat{turn: s.turn + 1}
+	l.free = append(l.free, t.seat)
 }

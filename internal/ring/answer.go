@@ -1,6 +1,8 @@
 package ring
 
 import (
+	"slices"
+
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
@@ -10,6 +12,7 @@ import (
 // Answerer is a Ring or a ShuffleShard of it.
 type Answerer interface {
 	Answer(position uint64, standIns bool) (*pb.LookupResponse, error)
+	Refill(answer *pb.LookupResponse, position uint64, standIns bool)
 }
 
 // Within gives the shuffle shard that a request names, or for nil the ring itself.
@@ -21,44 +24,69 @@ func (r *Ring) Within(named *pb.ShuffleShard) (Answerer, error) {
 	return &shard, err
 }
 
-// Answer is the reply to a lookup; see LookupRequest. It fails as Route does.
+// Answer is the reply to a lookup; see LookupRequest. Without standIns it fails as Primary does.
 func (r *Ring) Answer(position uint64, standIns bool) (*pb.LookupResponse, error) {
-	var room scheme.Row
-	slots, err := r.Route(position, &room)
-	var token uint64
-	if r.handoff != nil && err == nil {
-		if _, err = r.Primary(position); err == nil {
-			token = r.shardAt(position).Token
-		}
+	if r.Len() == 0 {
+		return nil, Empty(r.name)
 	}
-	if err != nil && (!standIns || r.Len() == 0) {
-		return nil, err
+	answer := new(pb.LookupResponse)
+	if r.Refill(answer, position, standIns); len(answer.GetNodes()) == 0 && !standIns {
+		return nil, r.noNodeFor(position)
 	}
-	answer := &pb.LookupResponse{Nodes: r.briefs(slots), Position: position, Version: r.stamp.Version, Token: token}
+	return answer, nil
+}
+
+// Refill is Answer in the memory of an earlier answer. It names no nodes where Answer
+// fails. The ring must not be empty.
+func (r *Ring) Refill(answer *pb.LookupResponse, position uint64, standIns bool) {
+	lastShard := answer.Shard
+	r.restart(answer, position)
 	if shard, ok := r.placement.Shard(position); ok {
-		answer.Shard = &shard
+		if answer.Shard = lastShard; lastShard == nil {
+			answer.Shard = new(uint32)
+		}
+		*answer.Shard = shard
 	}
 	answer.Pinned = r.Pinned(position)
+
+	var room scheme.Row
+	slots := r.Owners(position, &room)
+	if !r.AsPlaced() {
+		answer.PassedOver = r.appendDown(answer.PassedOver, slots)
+		slots = r.route(position, slots, &room)
+	}
+	switch {
+	case r.handoff == nil:
+	case r.primaryLeads(position, slots):
+		answer.Token = r.shardAt(position).Token
+	case !standIns:
+		slots = nil
+	}
+	answer.Nodes = r.appendBriefs(answer.Nodes, slots)
 	for _, slot := range r.Readers(position) {
 		if len(slots) > 0 && slot != slots[0] {
 			answer.Readers = append(answer.Readers, r.bySlot[slot].brief)
 		}
 	}
-	if r.AsPlaced() {
-		return answer, nil
-	}
-	for _, slot := range r.Owners(position, &room) {
-		if !r.live[slot] {
-			answer.PassedOver = append(answer.PassedOver, r.bySlot[slot].brief)
-		}
-	}
-	if standIns {
+	if standIns && len(answer.GetPassedOver()) > 0 {
 		var found [scheme.MaxReplicas]StandIn
 		for _, s := range found[:r.StandIns(position, &found)] {
 			answer.StandIns = append(answer.StandIns, &pb.StandIn{Node: r.bySlot[s.Slot].brief, ForId: r.bySlot[s.For].placed.ID})
 		}
 	}
-	return answer, nil
+}
+
+// restart empties an answer, but keeps the room in its lists.
+func (r *Ring) restart(answer *pb.LookupResponse, position uint64) {
+	*answer = pb.LookupResponse{
+		Position: position, Version: r.stamp.Version,
+		Nodes: answer.GetNodes()[:0], PassedOver: answer.GetPassedOver()[:0], StandIns: answer.GetStandIns()[:0], Readers: answer.GetReaders()[:0],
+	}
+}
+
+// primaryLeads is false where, with handoff, a backup would pass for the primary by coming first.
+func (r *Ring) primaryLeads(position uint64, routed []uint16) bool {
+	return len(routed) > 0 && routed[0] == r.shardAt(position).PrimarySlot()
 }
 
 // AnswerBatch is the reply to many lookups. It keeps positions. The ring must not be empty.
@@ -69,7 +97,7 @@ func (r *Ring) AnswerBatch(positions []uint64) *pb.LookupBatchResponse {
 	for _, position := range positions {
 		slots := r.Owners(position, &room)
 		if !r.AsPlaced() {
-			if slots = r.route(position, slots, &room); r.handoff != nil && len(slots) > 0 && slots[0] != r.shardAt(position).PrimarySlot() {
+			if slots = r.route(position, slots, &room); r.handoff != nil && !r.primaryLeads(position, slots) {
 				slots = nil
 			}
 		}
@@ -115,10 +143,20 @@ func (b *batch) add(slots []uint16) {
 	}
 }
 
-func (r *Ring) briefs(slots []uint16) []*pb.Node {
-	nodes := make([]*pb.Node, len(slots))
-	for i, slot := range slots {
-		nodes[i] = r.bySlot[slot].brief
+func (r *Ring) appendBriefs(nodes []*pb.Node, slots []uint16) []*pb.Node {
+	nodes = slices.Grow(nodes, len(slots))
+	for _, slot := range slots {
+		nodes = append(nodes, r.bySlot[slot].brief)
+	}
+	return nodes
+}
+
+// appendDown appends the nodes, of those in slots, that are not up.
+func (r *Ring) appendDown(nodes []*pb.Node, slots []uint16) []*pb.Node {
+	for _, slot := range slots {
+		if !r.live[slot] {
+			nodes = append(nodes, r.bySlot[slot].brief)
+		}
 	}
 	return nodes
 }

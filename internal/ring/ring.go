@@ -34,8 +34,9 @@ type Ring struct {
 	// bySlot is nil at a free slot.
 	bySlot []*entry
 	// live is set at the slots of the nodes that are up, and up counts them.
-	live []bool
-	up   int
+	live      []bool
+	up        int
+	survivors scheme.Survivors
 }
 
 // content is what a change can edit.
@@ -120,7 +121,7 @@ func newRing(name string, stamp Stamp, c content, allocated *scheme.Placement, s
 			r.up++
 		}
 	}
-	r.hotReaders = r.indexHotKeys()
+	r.survivors, r.hotReaders = r.placement.Survivors(r.live), r.indexHotKeys()
 	r.stamp.Digest = r.digest()
 	return r
 }

@@ -84,9 +84,9 @@ func (r *Ring) route(position uint64, replicas []uint16, room *scheme.Row) []uin
 	if len(routed) > 0 || r.up == 0 || r.policy.failOnDown {
 		return routed
 	}
-	r.placement.WalkStandIns(position, func(slot uint16) bool {
+	r.WalkStandIns(position, func(slot uint16) bool {
 		room[0] = slot
-		return !r.live[slot]
+		return false
 	})
 	return room[:1]
 }
@@ -111,6 +111,11 @@ func (r *Ring) ownerIsOut(slot uint16, why string) error {
 	return Errorf(pb.Reason_REASON_NODE_DOWN, "the key belongs to node %q, which is %s, and in ring %q %s", owner.GetId(), state, r.name, why)
 }
 
+// WalkStandIns is scheme.Survivors.Walk over the nodes that are up.
+func (r *Ring) WalkStandIns(position uint64, visit func(slot uint16) bool) {
+	r.survivors.Walk(position, visit)
+}
+
 // StandIn is a node that is up, in the place of a replica that is not.
 type StandIn struct{ Slot, For uint16 }
 
@@ -129,8 +134,8 @@ func (r *Ring) StandIns(position uint64, found *[scheme.MaxReplicas]StandIn) (co
 	if wanted = min(wanted, spare); wanted == 0 || r.placement.Width() == 0 {
 		return 0
 	}
-	r.placement.WalkStandIns(position, func(slot uint16) bool {
-		if r.live[slot] && !slices.Contains(replicas, slot) && !slices.ContainsFunc(found[:count], func(s StandIn) bool { return s.Slot == slot }) {
+	r.WalkStandIns(position, func(slot uint16) bool {
+		if !slices.Contains(replicas, slot) && !slices.ContainsFunc(found[:count], func(s StandIn) bool { return s.Slot == slot }) {
 			found[count].Slot = slot
 			count++
 		}
@@ -158,12 +163,13 @@ func (r *Ring) WalkCandidates(position uint64, visit func(slot uint16) bool) {
 	if left == 0 || r.policy.failOnDown {
 		return
 	}
-	seen := make([]bool, len(r.live))
-	r.placement.WalkStandIns(position, func(slot uint16) bool {
-		if !r.live[slot] || seen[slot] || slices.Contains(replicas, slot) {
+	var seen [(maxSlots + 63) / 64]uint64
+	r.WalkStandIns(position, func(slot uint16) bool {
+		word, bit := &seen[slot/64], uint64(1)<<(slot%64)
+		if *word&bit != 0 || slices.Contains(replicas, slot) {
 			return true
 		}
-		seen[slot] = true
+		*word |= bit
 		left--
 		return visit(slot) && left > 0
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring/scheme"
@@ -61,6 +62,7 @@ func TestEverySchemeRoutesRoundDownNodesInAFixedOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	for _, healthy := range ringsOfEveryScheme(t) {
 		var down []string
+		reused := new(pb.LookupResponse)
 		for _, n := range random.Perm(8)[:7] {
 			down = append(down, fmt.Sprint("n", n))
 			r := next(t, healthy, markDown(down...))
@@ -79,6 +81,8 @@ func TestEverySchemeRoutesRoundDownNodesInAFixedOrder(t *testing.T) {
 
 				answer, err := r.Answer(position, true)
 				require.NoError(t, err)
+				r.Refill(reused, position, true)
+				require.True(t, proto.Equal(answer, reused))
 				require.Len(t, answer.GetPassedOver(), len(owners)-len(up))
 				require.Len(t, answer.GetStandIns(), min(len(owners), len(order))-len(up))
 				for i, standIn := range answer.GetStandIns() {
@@ -154,4 +158,16 @@ func TestOnDownFailNamesTheOwner(t *testing.T) {
 	r = next(t, next(t, r, apply(&pb.Settings{OnDown: "reroute"})), markDown("n2"))
 	_, err = r.Answer(0, false)
 	assert.ErrorContains(t, err, "no node is up")
+}
+
+func TestRoutingRoundDownNodesDoesNotAllocate(t *testing.T) {
+	for _, healthy := range ringsOfEveryScheme(t) {
+		r, answer := next(t, healthy, markDown("n0", "n1", "n2", "n3", "n4", "n5")), new(pb.LookupResponse)
+		assert.Zero(t, testing.AllocsPerRun(1, func() {
+			for i := range uint64(100) {
+				r.Refill(answer, i*0x9e3779b97f4a7c15, false)
+				r.WalkCandidates(answer.GetPosition(), func(uint16) bool { return true })
+			}
+		}), r.Settings().GetScheme())
+	}
 }

@@ -43,7 +43,7 @@ func (s *ShuffleShard) Slots() []uint16 { return s.subset.Slots() }
 
 // Describe is the reply to GetShuffleShard.
 func (s *ShuffleShard) Describe() *pb.GetShuffleShardResponse {
-	return &pb.GetShuffleShardResponse{Nodes: s.ring.briefs(s.Slots()), Version: s.ring.stamp.Version}
+	return &pb.GetShuffleShardResponse{Nodes: s.ring.appendBriefs(nil, s.Slots()), Version: s.ring.stamp.Version}
 }
 
 // Primary is the first slot of Route.
@@ -64,17 +64,26 @@ func (s *ShuffleShard) Route(position uint64, room *scheme.Row) ([]uint16, error
 	if slots := s.route(position, room); len(slots) > 0 {
 		return slots, nil
 	}
+	return nil, s.noNodeFor(position)
+}
+
+func (s *ShuffleShard) noNodeFor(position uint64) error {
 	owner, _ := s.subset.First(position, nil)
 	why := "no node of the tenant's shuffle shard is up"
 	if _, some := s.subset.First(position, s.ring.live); some {
 		why = "on_down is fail"
 	}
-	return nil, s.ring.ownerIsOut(owner, why)
+	return s.ring.ownerIsOut(owner, why)
 }
 
 // route gives no slots where Route fails.
 func (s *ShuffleShard) route(position uint64, room *scheme.Row) []uint16 {
-	slots := slices.DeleteFunc(s.subset.At(position, room), func(slot uint16) bool { return !s.ring.live[slot] })
+	return s.passOver(position, s.subset.At(position, room))
+}
+
+// passOver turns a position's replicas into its route, in place.
+func (s *ShuffleShard) passOver(position uint64, replicas []uint16) []uint16 {
+	slots := slices.DeleteFunc(replicas, func(slot uint16) bool { return !s.ring.live[slot] })
 	if len(slots) == 0 && !s.ring.policy.failOnDown {
 		if standIn, ok := s.subset.First(position, s.ring.live); ok {
 			return append(slots, standIn)
@@ -85,16 +94,19 @@ func (s *ShuffleShard) route(position uint64, room *scheme.Row) []uint16 {
 
 // Answer is as Ring.Answer, but names no stand-ins: standIns only lets the nodes be none.
 func (s *ShuffleShard) Answer(position uint64, standIns bool) (*pb.LookupResponse, error) {
-	var room scheme.Row
-	slots, err := s.Route(position, &room)
-	if err != nil && !standIns {
-		return nil, err
-	}
-	answer := &pb.LookupResponse{Nodes: s.ring.briefs(slots), Position: position, Version: s.ring.stamp.Version}
-	if !s.ring.AllUp() {
-		answer.PassedOver = s.ring.briefs(slices.DeleteFunc(s.subset.At(position, &room), s.ring.Routable))
+	answer := new(pb.LookupResponse)
+	if s.Refill(answer, position, standIns); len(answer.GetNodes()) == 0 && !standIns {
+		return nil, s.noNodeFor(position)
 	}
 	return answer, nil
+}
+
+// Refill is as Ring.Refill.
+func (s *ShuffleShard) Refill(answer *pb.LookupResponse, position uint64, _ bool) {
+	s.ring.restart(answer, position)
+	replicas := s.subset.At(position, new(scheme.Row))
+	answer.PassedOver = s.ring.appendDown(answer.PassedOver, replicas)
+	answer.Nodes = s.ring.appendBriefs(answer.Nodes, s.passOver(position, replicas))
 }
 
 // AnswerBatch is as Ring.AnswerBatch. A lookup reads all the nodes for each replica, so

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -130,8 +131,9 @@ func TestStandInsNeverChange(t *testing.T) {
 		for _, name := range []string{"vnodes", "rendezvous", "go-redis", "jump", "modulo", "maglev"} {
 			info := InfoOf(name)
 			p := place(t, richest(info), variedFleet(info, 7)...)
+			all := p.Survivors(slices.Repeat([]bool{true}, slotCount(p.nodes)))
 			for _, position := range spreadPositions(20) {
-				p.WalkStandIns(position, func(slot uint16) bool {
+				all.Walk(position, func(slot uint16) bool {
 					fmt.Fprintln(w, slot)
 					return true
 				})

@@ -42,3 +42,14 @@ func goRedisWinner(seeds []uint64, position uint64) int {
 	}
 	return winner
 }
+
+// goRedisRank fills best with the highest scores. slots are those of the seeds.
+func goRedisRank(seeds []uint64, slots []uint16, position uint64, best podium) {
+	best.reset()
+	key := xorshift(position)
+	for i, seed := range seeds {
+		if score := goRedisScore(key, seed); score >= best[len(best)-1].score {
+			best.admit(runner{score: score, slot: slots[i]})
+		}
+	}
+}

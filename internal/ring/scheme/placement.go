@@ -221,7 +221,7 @@ func (p *Placement) At(position uint64, room *Row) []uint16 {
 	}
 	slots := room[:p.table.Width]
 	if len(slots) > 1 {
-		p.race.rank(position, slots)
+		p.race.place(position, slots)
 	} else {
 		slots[0] = p.computePrimary(position)
 	}

@@ -72,14 +72,13 @@ func (p podium) admit(r runner) {
 	}
 }
 
-func (p podium) reset() podium {
+func (p podium) reset() {
 	for i := range p {
 		p[i] = runner{time: math.Inf(1)}
 	}
-	return p
 }
 
-// winner is rank for one node.
+// winner is place for one node.
 func (r race) winner(position uint64) uint16 {
 	if len(r) == 1 {
 		return r[0].best(position).slot
@@ -97,13 +96,21 @@ func (r race) winner(position uint64) uint16 {
 	return first.slot
 }
 
-// rank fills slots with the first to finish. There must be enough nodes.
-func (r race) rank(position uint64, slots []uint16) {
-	var overallRoom, heatRoom [MaxReplicas]runner
-	overall := podium(overallRoom[:len(slots)]).reset()
+// place fills slots with the first to finish. There must be enough nodes.
+func (r race) place(position uint64, slots []uint16) {
+	var overall, spare [MaxReplicas]runner
+	r.rank(position, overall[:len(slots)], spare[:])
+	for i := range slots {
+		slots[i] = overall[i].slot
+	}
+}
+
+// rank is place for a podium of any length. It works in spare, which must be as long.
+func (r race) rank(position uint64, overall, spare podium) {
+	overall.reset()
 	for i := range r {
 		h := &r[i]
-		for _, next := range h.leaders(position, heatRoom[:min(len(slots), len(h.seeds))]) {
+		for _, next := range h.leaders(position, spare[:min(len(overall), len(h.seeds))]) {
 			if !h.mayBeat(next.score, overall[len(overall)-1].time) {
 				break
 			}
@@ -112,9 +119,6 @@ func (r race) rank(position uint64, slots []uint16) {
 			}
 			overall.admit(next)
 		}
-	}
-	for i := range slots {
-		slots[i] = overall[i].slot
 	}
 }
 
