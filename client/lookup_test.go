@@ -68,6 +68,46 @@ func TestLookupsAgreeWithTheCoordinator(t *testing.T) {
 	}
 }
 
+func TestLookupsAgreeWithTheCoordinatorAtEachStepOfHandoff(t *testing.T) {
+	t.Parallel()
+	c := newClient(t, coordinatortest.Embedded(t).Addr)
+	apply(t, c, "", &pb.Settings{Replicas: new(uint32(2)), Shards: new(uint32(8))}, 3)
+	r, batch := watch(t, c, ""), &pb.LookupBatchRequest{}
+	for i := range 100 {
+		batch.TextKeys = append(batch.TextKeys, fmt.Sprint("user:", i))
+	}
+	apply(t, c, "", &pb.Settings{Handoff: new(true)}, 0)
+	apply(t, c, "", &pb.Settings{}, 4)
+	for unserved := 0; ; {
+		answer, err := c.API().LookupBatch(bounded(t), batch)
+		require.NoError(t, err)
+		require.NoError(t, r.WaitForVersion(bounded(t), answer.GetVersion()))
+		indexes := answer.GetNodeIndexes()
+		for i, count := range answer.GetNodeCounts() {
+			node, err := r.Lookup(batch.GetTextKeys()[i])
+			if count == 0 {
+				require.ErrorIs(t, err, client.ErrShardMoving)
+				unserved++
+				continue
+			}
+			require.NoError(t, err)
+			require.Equal(t, answer.GetNodeIds()[indexes[0]], node.ID)
+			indexes = indexes[count:]
+		}
+		listed, err := c.API().ListMoves(bounded(t), &pb.ListMovesRequest{})
+		require.NoError(t, err)
+		if len(listed.GetSteps()) == 0 {
+			require.Positive(t, unserved)
+			return
+		}
+		step := listed.GetSteps()[0]
+		_, err = c.API().ConfirmMoves(bounded(t), &pb.ConfirmMovesRequest{
+			Member: &pb.MemberRef{Id: step.GetNodeId()}, Reports: []*pb.StepReport{{Shard: step.GetShard(), MoveId: step.GetMoveId(), Step: step.GetStep()}},
+		})
+		require.NoError(t, err)
+	}
+}
+
 func TestEmptyRingIsWatchable(t *testing.T) {
 	t.Parallel()
 	c := newClient(t, coordinatortest.Embedded(t).Addr)

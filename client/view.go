@@ -9,6 +9,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
+	"github.com/ringward/ringward/internal/ring/handoff"
 	"github.com/ringward/ringward/internal/ring/scheme"
 )
 
@@ -25,6 +26,8 @@ type View struct {
 	// that a filter is faster, so directReads has none and goes with pinnedOrHot.
 	direct, directReads scheme.Direct
 	pinnedOrHot         ring.PositionFilter
+	// granted is what those two answer from with handoff, and otherwise nil.
+	granted []uint16
 
 	pinned    ring.PositionFilter
 	placement *scheme.Placement
@@ -46,7 +49,11 @@ func newView(r *ring.Ring, previous *View) *View {
 		maxKeyBytes: ring.MaxKeyBytes, maxDirectBytes: -1, placement: r.Placement(), bySlot: make([]*Node, r.Slots()),
 		pinned: r.PinnedPositions(), held: ring.Hold(r), ring: r, superseded: make(chan struct{}),
 	}
-	if direct, usable := v.placement.Direct(); usable && r.Handoff() == nil {
+	if direct, usable := v.placement.Direct(); usable {
+		if r.Handoff() != nil {
+			v.granted = grantedPrimaries(r.Handoff(), previous)
+			direct = direct.WithPrimaries(v.granted)
+		}
 		v.goDirect(direct)
 	}
 	if r.Len() == 0 {
@@ -68,6 +75,20 @@ func newView(r *ring.Ring, previous *View) *View {
 		}
 	}
 	return v
+}
+
+// grantedPrimaries lists the slot of each shard's primary. Reading it from the shard itself
+// costs a lookup two cache misses. previous may be nil, and only saves work.
+func grantedPrimaries(shards *handoff.State, previous *View) []uint16 {
+	changed, slots := upTo(shards.Len()), make([]uint16, shards.Len())
+	if previous != nil && len(previous.granted) == len(slots) {
+		changed = shards.ChangedSince(previous.ring.Handoff())
+		copy(slots, previous.granted)
+	}
+	for shard := range changed {
+		slots[shard] = shards.Shard(shard).PrimarySlot()
+	}
+	return slots
 }
 
 // goDirect prepares the lookups that need nothing but a table.

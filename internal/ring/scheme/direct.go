@@ -24,6 +24,9 @@ func (d *Direct) Primary(position uint64) uint16 {
 	return d.cells[shard*d.width]
 }
 
+// WithPrimaries gives a copy that answers from these slots, one for each shard, and keeps them.
+func (d *Direct) WithPrimaries(slots []uint16) Direct { return Direct{slots, d.shards, 1} }
+
 // Detour is no node's slot.
 const Detour = math.MaxUint16
 
