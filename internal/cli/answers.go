@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -25,6 +24,7 @@ type answerWriter struct {
 	extra  extraColumns
 	// page is the rows of a table that have yet to be aligned.
 	page [][]string
+	json *answerEncoder
 	// withoutNode counts the answers that name no node to call.
 	withoutNode int
 	// noPrimary, on a ring with handoff, is why the first of them has none.
@@ -32,7 +32,7 @@ type answerWriter struct {
 }
 
 func newAnswerWriter(out io.Writer, format string, extra extraColumns) *answerWriter {
-	w := &answerWriter{out: bufio.NewWriterSize(out, 64<<10), format: format, extra: extra}
+	w := &answerWriter{out: bufio.NewWriterSize(out, 64<<10), format: format, extra: extra, json: newAnswerEncoder()}
 	if format == formatTable {
 		w.page = [][]string{extra.appendTo([]string{"KEY", "POSITION", "SHARD", "NODES", "ADDRESSES"}, "PASSED OVER", "STAND-INS", "PINNED", "READERS")}
 	}
@@ -52,7 +52,11 @@ func (w *answerWriter) write(key string, answer *pb.LookupResponse) error {
 		_, err := w.out.Write(append(line, '\n'))
 		return err
 	case formatJSON:
-		return writeJSON(w.out, answer, json.Compact)
+		line, err := w.json.encode(answer)
+		if err == nil {
+			_, err = w.out.Write(line)
+		}
+		return err
 	default:
 		row := w.extra.appendTo(answerRow(key, answer), passedOverCell(answer), standInsCell(answer),
 			yesIf(answer.GetPinned()), shortList(nodeIDs(answer.GetReaders())))
@@ -129,7 +133,7 @@ func (c extraColumns) appendTo(row []string, passedOver, standIns, pinned, reade
 func passedOverCell(answer *pb.LookupResponse) string {
 	var items []string
 	for _, node := range answer.GetPassedOver() {
-		items = append(items, fmt.Sprintf("%s (%s)", node.GetId(), describeState(node)))
+		items = append(items, node.GetId()+" ("+describeState(node)+")")
 	}
 	return strings.Join(items, ", ")
 }
@@ -145,7 +149,7 @@ func standInsCell(answer *pb.LookupResponse) string {
 func answerRow(key string, answer *pb.LookupResponse) []string {
 	shard := ""
 	if answer.Shard != nil {
-		shard = fmt.Sprint(answer.GetShard())
+		shard = strconv.Itoa(int(answer.GetShard()))
 	}
 	var addresses []string
 	for _, node := range answer.GetNodes() {

@@ -85,7 +85,7 @@ func (l *lookupQuery) lookUpKeys(keys []string) error {
 
 // checkFits refuses a key that would add a line or a column to the output.
 func (l *lookupQuery) checkFits(key string) error {
-	if l.format == formatTSV && strings.ContainsAny(key, "\n\t") {
+	if l.format == formatTSV && (strings.Contains(key, "\n") || strings.Contains(key, "\t")) {
 		return fmt.Errorf("key %.64q has a line break or a tab, which -o tsv cannot hold; use -o json", key)
 	}
 	return nil
@@ -138,20 +138,12 @@ func (l *lookupQuery) answerLocally(keys func(out *answerWriter, answer func(key
 	out := newAnswerWriter(l.Stdout, l.format, extraColumns{
 		passedOver: !r.AllUp(), standIns: l.standIns, pinned: l.within == nil && len(r.Pins()) > 0, readers: l.within == nil && len(r.HotKeys()) > 0,
 	})
+	answer := new(pb.LookupResponse)
 	err = keys(out, func(key string) error {
-		// Asked for stand-ins, the ring answers even a key that has no node, which so keeps its line.
-		answer, err := within.Answer(r.Placement().Position(key), true)
-		if err != nil {
-			return err
-		}
-		if !l.standIns {
-			answer.StandIns = nil
-		}
-		if r.Handoff() != nil && !l.standIns {
-			// A backup must not pass for the primary by coming first.
-			if _, err := r.Primary(answer.GetPosition()); err != nil {
-				answer.Nodes, out.noPrimary = nil, cmp.Or(out.noPrimary, err)
-			}
+		// A key that has no node keeps its line.
+		within.Refill(answer, r.Placement().Position(key), l.standIns)
+		if len(answer.GetNodes()) == 0 && r.Handoff() != nil && !l.standIns && out.noPrimary == nil {
+			_, out.noPrimary = r.Primary(answer.GetPosition())
 		}
 		answer.Stale = stale
 		return out.write(key, answer)

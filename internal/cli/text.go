@@ -28,6 +28,9 @@ func table(rows [][]string) string {
 // printable writes control characters and stray bytes as Go escapes, so that
 // text from a file or a server cannot drive a terminal.
 func printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var out strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
@@ -57,8 +60,11 @@ func percent(fraction float64) string {
 const keyWidth = 80
 
 func clipKey(key string) string {
-	if start := fmt.Sprintf("%.*s", keyWidth, key); start != key {
-		return start + "…"
+	runes := 0
+	for at := range key {
+		if runes++; runes > keyWidth {
+			return key[:at] + "…"
+		}
 	}
 	return key
 }
