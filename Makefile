@@ -3,7 +3,7 @@ BUF := go tool -modfile=tools/buf/go.mod buf
 LINT = $(shell go tool -n -modfile=tools/lint/go.mod golangci-lint)
 GENERATED := api/ringward internal/store/storepb internal/web/ringward
 
-.PHONY: build release test race fuzz lint generate check-generated bench ci
+.PHONY: build release test faults race fuzz lint generate check-generated bench ci
 
 build:
 	go build -o bin/coordinator ./cmd/coordinator
@@ -27,7 +27,7 @@ faults:
 	RINGWARD_REQUIRE_TOOLS=1 go test ./internal/faults -run TestCampaign -v -count=1 -timeout=0 -artifacts -seed=$(SEED) -faults=$(FAULTS)
 
 race:
-	go test -race -short ./...
+	go test -race -short -vet=off ./...
 
 FUZZTIME ?= 20s
 fuzz:
