@@ -44,11 +44,6 @@ func (c Change) Moves() iter.Seq[Move] {
 	}
 }
 
-// Moved is the fraction of all replica placements that went to a node which did
-// not have the key: the data to copy. With handoff it compares the two targets, so it
-// tells of the copying when that is ordered, not as it is done.
-func (c Change) Moved() float64 { return ring.NewPlan(c.Before.ring, c.After.ring).GetMoved() }
-
 // ChangesSince follows the ring from a view that [Ring.Snapshot] gave, until ctx
 // ends or the ring is closed.
 //

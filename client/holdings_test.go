@@ -68,7 +68,6 @@ func TestHoldingsFollowWhoServesWithHandoff(t *testing.T) {
 	after(c.AddNode(bounded(t), "data", client.Node{ID: "new"}))
 	ordered := client.Change{Before: plain, After: r.Snapshot()}
 	assert.Empty(t, slices.Collect(ordered.Moves()))
-	assert.Positive(t, ordered.Moved())
 
 	for gained := false; !gained; {
 		before := r.Snapshot()

@@ -53,9 +53,6 @@ func (s *ShuffleShard) Lookup(key string) (*Node, error) {
 	return s.view.bySlot[slot], nil
 }
 
-// LookupBytes is [ShuffleShard.Lookup] for a key held as bytes.
-func (s *ShuffleShard) LookupBytes(key []byte) (*Node, error) { return s.Lookup(borrow(key)) }
-
 // AppendReplicas is [View.AppendReplicas] inside the subset.
 func (s *ShuffleShard) AppendReplicas(dst []*Node, key string) ([]*Node, error) {
 	if len(key) > s.view.maxKeyBytes {
@@ -67,9 +64,4 @@ func (s *ShuffleShard) AppendReplicas(dst []*Node, key string) ([]*Node, error) 
 		return dst, publicError(err)
 	}
 	return s.view.appendNodes(dst, slots), nil
-}
-
-// AppendReplicasBytes is [ShuffleShard.AppendReplicas] for a key held as bytes.
-func (s *ShuffleShard) AppendReplicasBytes(dst []*Node, key []byte) ([]*Node, error) {
-	return s.AppendReplicas(dst, borrow(key))
 }

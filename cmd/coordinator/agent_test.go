@@ -92,8 +92,11 @@ func (f agentFleet) requireOnlyKeysOf(id string, before *client.View) {
 	}
 }
 
-func (f agentFleet) movedSince(before *client.View) float64 {
-	return client.Change{Before: before, After: f.ring.Snapshot()}.Moved()
+func (f agentFleet) movedSince(before *client.View) (moved float64) {
+	for move := range (client.Change{Before: before, After: f.ring.Snapshot()}).Moves() {
+		moved += move.Fraction()
+	}
+	return moved
 }
 
 func TestKilledAgent(t *testing.T) {

@@ -110,7 +110,8 @@ func onlyStateDiffers(before, after client.Node) bool {
 
 func changeEvent(name string, change client.Change) event {
 	e := newEvent(name, change.After)
-	e.PreviousVersion, e.Moved, e.news = change.Before.Version(), change.Moved(), loadNews(change.Before, change.After)
+	e.PreviousVersion, e.news = change.Before.Version(), loadNews(change.Before, change.After)
+	e.Moved = ring.NewPlan(ring.HeldBy(change.Before), ring.HeldBy(change.After)).GetMoved()
 	before, after := nodesByID(change.Before), nodesByID(change.After)
 	for _, node := range change.After.Nodes() {
 		switch old := before[node.ID]; {

@@ -50,9 +50,9 @@ func TestClientRPCAndCommandsAgreeOnAShuffleShard(t *testing.T) {
 		require.NoError(t, err)
 		printed, indexes := lines(s.reading(strings.Join(keys, "\n")).ok("lookup -f - --tenant acme --size 4 -o tsv")), batch.GetNodeIndexes()
 		for i, key := range keys {
-			replicas, err := shard.AppendReplicasBytes(nil, []byte(key))
+			replicas, err := shard.AppendReplicas(nil, key)
 			require.NoError(t, err)
-			primary, err := shard.LookupBytes([]byte(key))
+			primary, err := shard.Lookup(key)
 			require.NoError(t, err)
 			assert.Same(t, replicas[0], primary)
 			want := clientIDs(replicas)
