@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2/maybe"
+
+	"github.com/ringward/ringward/internal/pause"
 )
 
 // saveInterval lets a burst of changes share one write, and paces retries.
@@ -55,7 +57,7 @@ func (c *cache) keepCurrent(ctx context.Context, start <-chan struct{}) {
 	}
 	for view := c.ring.Snapshot(); view != nil; view = c.ring.Snapshot() {
 		err := c.save()
-		if !sleep(ctx, saveInterval) {
+		if !pause.For(ctx, saveInterval) {
 			return
 		}
 		if err == nil {

@@ -118,10 +118,3 @@ func overloaded(err error) bool { return ReasonOf(err) == pb.Reason_REASON_OVERL
 
 // retryable tells that the same request may succeed later, or elsewhere, with nobody's help.
 func retryable(err error) bool { return transient(err) || overloaded(err) }
-
-// withCode changes the gRPC code of an error, and keeps its reason.
-func withCode(err error, code codes.Code) error {
-	wire := status.Convert(err).Proto()
-	wire.Code = int32(code)
-	return status.ErrorProto(wire)
-}

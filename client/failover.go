@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/pause"
 )
 
 const (
@@ -88,7 +89,7 @@ func (f failover) retry(ctx context.Context, call func(context.Context, *link) e
 		if turn.storeLost() || turn.allFailTLS() {
 			return 0, turn.failures.err()
 		}
-		if !sleep(ctx, turn.advance()) {
+		if !pause.For(ctx, turn.advance()) {
 			return 0, cmp.Or(moving, gaveUp(ctx, turn.failures.err()))
 		}
 	}

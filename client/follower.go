@@ -10,6 +10,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/pause"
 )
 
 const (
@@ -49,7 +50,7 @@ type follower struct {
 func newFollower(p *pool, name string, r *Ring, log *slog.Logger) *follower {
 	return &follower{
 		name: name, ring: r, log: log, turn: p.rotate(maxWatchPause), created: time.Now(),
-		rejectPauses: jittered(100*time.Millisecond, 3, maxRejectPause),
+		rejectPauses: pause.Growing(100*time.Millisecond, 3, maxRejectPause),
 		logged:       map[pb.Reason]bool{}, settled: make(chan struct{}),
 	}
 }
@@ -72,11 +73,11 @@ func (f *follower) run(ctx context.Context) {
 				f.rejectPauses.Reset()
 			}
 		}
-		pause := f.turn.advance()
+		wait := f.turn.advance()
 		if errors.As(err, new(rejection)) {
-			f.rejected, pause = true, f.rejectPauses.NextBackOff()
+			f.rejected, wait = true, f.rejectPauses.NextBackOff()
 		}
-		if !sleep(ctx, pause) {
+		if !pause.For(ctx, wait) {
 			return
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/pause"
+	"github.com/ringward/ringward/internal/ring"
 )
 
 const firstPause = 50 * time.Millisecond
@@ -28,14 +30,7 @@ type rotation struct {
 }
 
 func (p *pool) rotate(maxPause time.Duration) *rotation {
-	return &rotation{pool: p, index: int(p.preferred.Load()), pauses: jittered(firstPause, 2, maxPause)}
-}
-
-func jittered(first time.Duration, growth float64, longest time.Duration) backoff.ExponentialBackOff {
-	return backoff.ExponentialBackOff{
-		InitialInterval: first, Multiplier: growth, MaxInterval: longest,
-		RandomizationFactor: backoff.DefaultRandomizationFactor,
-	}
+	return &rotation{pool: p, index: int(p.preferred.Load()), pauses: pause.Growing(firstPause, 2, maxPause)}
 }
 
 func (r *rotation) address() string { return r.pool.addresses[r.index] }
@@ -110,14 +105,5 @@ func gaveUp(ctx context.Context, last error) error {
 		return publicError(unavailable(fmt.Sprintf("no coordinator is available: %v", last)), last)
 	}
 	err := unavailable(fmt.Sprintf("%v before a coordinator could answer: %v", ctx.Err(), last))
-	return publicError(withCode(err, status.FromContextError(ctx.Err()).Code()), last)
-}
-
-// sleep tells whether ctx outlasted the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
+	return publicError(ring.WithCode(err, status.FromContextError(ctx.Err()).Code()), last)
 }

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 
 	"google.golang.org/grpc"
+
+	"github.com/ringward/ringward/internal/pause"
 )
 
 func (f failover) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, options ...grpc.CallOption) (grpc.ClientStream, error) {
@@ -55,7 +57,7 @@ func (s *patientStream) RecvMsg(reply any) error {
 		return answer
 	}
 	s.failover.pool.passOver(s.index)
-	if !sleep(s.ctx, rand.N(firstPause)) {
+	if !pause.For(s.ctx, rand.N(firstPause)) {
 		return gaveUp(s.ctx, answer)
 	}
 	_, err := s.failover.retry(s.ctx, func(opening context.Context, l *link) error {

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/ring"
 )
 
 // gRPC reads a picker's error in two ways. A status ends the call at once. Any other
@@ -22,12 +23,11 @@ var (
 // refusal makes an error of package client end a call, and keeps its reason. The code
 // changes because gRPC reserves NotFound, InvalidArgument and the like for servers.
 func refusal(err error) error {
-	wire := status.Convert(err).Proto()
-	wire.Code, wire.Message = int32(codes.Unavailable), "grpcring: "+wire.GetMessage()
+	code := codes.Unavailable
 	if errors.Is(err, client.ErrKeyTooLong) {
-		wire.Code = int32(codes.Internal)
+		code = codes.Internal
 	}
-	return status.ErrorProto(wire)
+	return ring.WithCode(fmt.Errorf("grpcring: %w", err), code)
 }
 
 // outage drops an error's status, so that calls with WaitForReady outlast it.

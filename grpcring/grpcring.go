@@ -31,6 +31,7 @@ import (
 
 	"github.com/ringward/ringward/client"
 	"github.com/ringward/ringward/internal/bounded"
+	"github.com/ringward/ringward/internal/ring"
 )
 
 const (
@@ -76,7 +77,7 @@ func DialOptions(c *client.Client, options ...grpc.DialOption) []grpc.DialOption
 
 func configOf(options []grpc.DialOption) *config {
 	settings := &config{connectTimeout: defaultConnectTimeout, moveTimeout: defaultMoveTimeout, serviceConfig: "{}"}
-	settings.routed.announce(version{})
+	settings.routed.announce(ring.Stamp{})
 	for _, given := range options {
 		if ours, ok := given.(option); ok {
 			ours.set(settings)

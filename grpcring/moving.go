@@ -43,8 +43,7 @@ func (c *config) outlastMove(ctx context.Context, attempt func() error) error {
 	for pause := firstPause; ; pause = min(2*pause, maxPause) {
 		seen := c.routed.Load()
 		err := attempt()
-		epoch, number, refused := ring.RefusedAt(err)
-		refusedAt := version{epoch, number}
+		refusedAt, refused := ring.RefusedAt(err)
 		if !refused {
 			return err
 		}
@@ -52,7 +51,7 @@ func (c *config) outlastMove(ctx context.Context, attempt func() error) error {
 			overdue = time.After(c.moveTimeout)
 		}
 		wait := pause/2 + rand.N(pause/2)
-		if seen.before(refusedAt) {
+		if refusedAt.After(seen.version) {
 			// Only the node's version helps, unless it is one that never comes, as after a restore.
 			wait = maxPause
 		}
@@ -60,7 +59,7 @@ func (c *config) outlastMove(ctx context.Context, attempt func() error) error {
 			select {
 			case <-seen.superseded:
 				seen = c.routed.Load()
-				waiting = seen.before(refusedAt)
+				waiting = refusedAt.After(seen.version)
 			case <-again:
 				waiting = false
 			case <-overdue:
@@ -75,8 +74,6 @@ func (c *config) outlastMove(ctx context.Context, attempt func() error) error {
 // gaveUp keeps the reason but not the version, so that a node which passes the error
 // on to its own caller is not taken to have refused.
 func gaveUp(code codes.Code, when string, last error) error {
-	wire := status.Convert(ring.Errorf(pb.Reason_REASON_SHARD_MOVING,
-		"grpcring: gave up waiting for the key's shard %s: %s", when, status.Convert(last).Message())).Proto()
-	wire.Code = int32(code)
-	return status.ErrorProto(wire)
+	return ring.WithCode(ring.Errorf(pb.Reason_REASON_SHARD_MOVING,
+		"grpcring: gave up waiting for the key's shard %s: %s", when, status.Convert(last).Message()), code)
 }

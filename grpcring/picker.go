@@ -110,7 +110,7 @@ func (p *picker) pickWithoutPrimary(cause error, c call, info balancer.PickInfo)
 		}
 	}
 	if errors.Is(cause, client.ErrShardMoving) {
-		return choice{}, ring.Refusal(cause.Error(), p.view.Epoch(), p.view.Version()).Err()
+		return choice{}, ring.Refusal(cause.Error(), versionOf(p.view)).Err()
 	}
 	return choice{}, refusal(cause)
 }

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/serviceconfig"
 
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/pause"
 )
 
 const (
@@ -118,9 +119,7 @@ func (r *ringResolver) run(ctx context.Context) {
 			return
 		}
 		r.reportFailure(err)
-		select {
-		case <-time.After(watchPause):
-		case <-ctx.Done():
+		if !pause.For(ctx, watchPause) {
 			return
 		}
 	}

@@ -4,26 +4,23 @@ import (
 	"sync/atomic"
 
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/ring"
 )
 
-// version places a view in its ring's history.
-type version struct{ epoch, number uint64 }
-
-func versionOf(view *client.View) version { return version{view.Epoch(), view.Version()} }
-
-func (v version) before(other version) bool {
-	return v.epoch < other.epoch || v.epoch == other.epoch && v.number < other.number
+// versionOf names no store, so that it compares with a node's refusal.
+func versionOf(view *client.View) ring.Stamp {
+	return ring.Stamp{Epoch: view.Epoch(), Version: view.Version()}
 }
 
 // routedVersion is the version by which a channel's picker routes.
 type routedVersion struct{ atomic.Pointer[announcement] }
 
 type announcement struct {
-	version
+	version    ring.Stamp
 	superseded chan struct{}
 }
 
-func (r *routedVersion) announce(v version) {
+func (r *routedVersion) announce(v ring.Stamp) {
 	if current := r.Load(); current != nil && current.version == v {
 		return
 	}

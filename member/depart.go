@@ -8,6 +8,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/pause"
 	"github.com/ringward/ringward/internal/ring"
 )
 
@@ -42,7 +43,7 @@ func (m *Member) Leave(ctx context.Context) error {
 	if !m.handedOver.Load() {
 		return fmt.Errorf("node %q has not handed over all its shards of ring %q: %w", m.self.id, m.ring, errors.Join(m.Err(), ctx.Err()))
 	}
-	sleep(ctx, newsTime)
+	pause.For(ctx, newsTime)
 	return nil
 }
 
@@ -71,7 +72,7 @@ func (m *Member) depart(ctx context.Context, keepPlace bool) error {
 		return fmt.Errorf("tell ring %q that %q is going: %w", m.ring, m.self.id, err)
 	}
 	m.log.Info("deregistered", "keeps_place", keepPlace && !m.ephemeral)
-	sleep(ctx, newsTime)
+	pause.For(ctx, newsTime)
 	return nil
 }
 

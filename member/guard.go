@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/pause"
 	"github.com/ringward/ringward/internal/ring"
 	"github.com/ringward/ringward/internal/ring/handoff"
 )
@@ -105,7 +106,7 @@ func (g *guard) grant(incarnation uint32, asked instant, lease time.Duration) {
 
 // expire ends a term when its time is up.
 func (g *guard) expire(t *term) {
-	for sleep(t.ctx, t.left()) {
+	for pause.For(t.ctx, t.left()) {
 		g.change(func() {
 			if g.term == t && t.left() <= 0 {
 				g.endTerm()

@@ -8,6 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/pause"
 )
 
 const (
@@ -76,9 +77,7 @@ func (j *job) report(problem string) *pb.StepReport {
 
 func (j *job) nextPause() time.Duration {
 	if j.pauses == nil {
-		j.pauses = &backoff.ExponentialBackOff{
-			InitialInterval: firstStepPause, Multiplier: 2, MaxInterval: maxStepPause, RandomizationFactor: backoff.DefaultRandomizationFactor,
-		}
+		j.pauses = new(pause.Growing(firstStepPause, 2, maxStepPause))
 	}
 	return j.pauses.NextBackOff()
 }

@@ -94,7 +94,7 @@ func Join(ctx context.Context, c *client.Client, ringName string, node client.No
 	}
 	m.log = m.log.With("ring", m.ring, "id", node.ID)
 	m.guard = newGuard(m.self)
-	m.standing = standing{guard: m.guard, lease: m.lease, now: claim{incarnation: 1, ready: !m.startNotReady}}
+	m.standing = standing{guard: m.guard, lease: m.lease, now: stance{incarnation: 1, ready: !m.startNotReady}}
 	m.life, m.kill = context.WithCancelCause(context.Background())
 	m.active, m.retire = context.WithCancelCause(m.life)
 

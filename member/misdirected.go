@@ -28,6 +28,4 @@ func (e *misdirected) Error() string {
 func (e *misdirected) Is(target error) bool { return target == client.ErrShardMoving }
 
 // GRPCStatus tells the caller which version to catch up with.
-func (e *misdirected) GRPCStatus() *status.Status {
-	return ring.Refusal(e.Error(), e.stamp.Epoch, e.stamp.Version)
-}
+func (e *misdirected) GRPCStatus() *status.Status { return ring.Refusal(e.Error(), e.stamp) }

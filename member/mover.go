@@ -4,16 +4,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/ring"
 )
-
-// maxProblemBytes is as much as the ring keeps.
-const maxProblemBytes = 200
 
 // mover keeps one job for each step that the latest warrant gives the node, and sees
 // it through to a report.
@@ -165,7 +162,7 @@ func (mv *mover) complain(j *job, rank trouble, problem string) {
 	j.reported = rank
 	mv.log.Warn("a step is not getting done", "shard", j.shard(), "problem", problem)
 	// A report that is not UTF-8 could not be sent, nor could those that travel with it.
-	mv.outbox.add(j.report(strings.ToValidUTF8(problem[:min(len(problem), maxProblemBytes)], "?")))
+	mv.outbox.add(j.report(ring.TidyProblem(problem)))
 }
 
 // describe spells a job out for the handler.

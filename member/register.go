@@ -21,7 +21,7 @@ func (m *Member) keepRegistered() {
 	}
 }
 
-// register brings the ring in line with the claim. Once the member is leaving, it
+// register brings the ring in line with the stance. Once the member is leaving, it
 // fails unless it is forLeave.
 func (m *Member) register(ctx context.Context, waitOut func(error) bool, forLeave bool) error {
 	ctx, cancel := context.WithCancel(ctx)
@@ -72,6 +72,6 @@ func (m *Member) deregister(ctx context.Context, keepPlace bool) (ring.Stamp, er
 	return ring.StampOf(response.GetResult().GetStamp()), err
 }
 
-func (m *Member) ref(c claim) *pb.MemberRef {
+func (m *Member) ref(c stance) *pb.MemberRef {
 	return &pb.MemberRef{Id: m.self.id, Incarnation: &pb.Incarnation{Process: m.self.process, Number: c.incarnation}, StoreId: c.joined.StoreID}
 }

@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/pause"
 	"github.com/ringward/ringward/internal/ring"
 )
 
@@ -40,10 +39,7 @@ func (c config) commitTimeouts() timeouts {
 // retry runs call until it succeeds, ctx ends, or it fails in a way that waitOut
 // does not accept. An error that is not curable ends the member.
 func (m *Member) retry(ctx context.Context, limits timeouts, waitOut func(error) bool, call func(context.Context) error) error {
-	pauses := backoff.ExponentialBackOff{
-		InitialInterval: firstPause, Multiplier: 2,
-		RandomizationFactor: backoff.DefaultRandomizationFactor,
-	}
+	pauses := pause.Growing(firstPause, 2, 0) // the longest depends on the error
 	var cause error
 	logged := map[pb.Reason]bool{}
 	for timeout := limits.first; ; {
@@ -79,20 +75,11 @@ func (m *Member) retry(ctx context.Context, limits timeouts, waitOut func(error)
 		if pauses.MaxInterval = m.renewalTimeouts().first * 2 / 5; denied(err) {
 			pauses.MaxInterval = m.lease / renewalsPerLease
 		}
-		if !sleep(ctx, pauses.NextBackOff()) {
+		if !pause.For(ctx, pauses.NextBackOff()) {
 			if errors.Is(cause, ctx.Err()) {
 				return cause
 			}
 			return fmt.Errorf("%w: %w", ctx.Err(), cause)
 		}
 	}
-}
-
-// sleep tells whether ctx outlasted the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/ringward/ringward/internal/ring"
 )
 
-// claim is what a member says of itself, and how much of it the ring has heard.
-type claim struct {
+// stance is what a member says of itself, and how much of it the ring has heard.
+type stance struct {
 	// incarnation only rises.
 	incarnation uint32
 	ready       bool
@@ -28,7 +28,7 @@ type claim struct {
 	leaving bool
 }
 
-// standing is the current claim. Each answer comes with the claim that was sent, so
+// standing is the current stance. Each answer comes with the stance that was sent, so
 // that a late one says nothing about a later incarnation.
 //
 // It tells the guard of each lease under its lock, so a refusal is never overtaken by a
@@ -38,10 +38,10 @@ type standing struct {
 	lease time.Duration
 
 	mu  sync.Mutex
-	now claim
+	now stance
 }
 
-func (s *standing) get() claim {
+func (s *standing) get() stance {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.now
@@ -59,8 +59,8 @@ func (s *standing) leave() {
 	s.now.leaving = true
 }
 
-// registering gives the claim for a registration that is about to be sent.
-func (s *standing) registering() claim {
+// registering gives the stance for a registration that is about to be sent.
+func (s *standing) registering() stance {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.now.asked == 0 {
@@ -70,7 +70,7 @@ func (s *standing) registering() claim {
 }
 
 // registered takes the outcome of a registration.
-func (s *standing) registered(sent claim, result *pb.ChangeResult, err error) {
+func (s *standing) registered(sent stance, result *pb.ChangeResult, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err == nil {
@@ -92,7 +92,7 @@ func (s *standing) registered(sent claim, result *pb.ChangeResult, err error) {
 }
 
 // renewed takes the outcome of a renewal, and tells whether it calls for a registration.
-func (s *standing) renewed(sent claim, asked instant, ready bool, err error) (disagrees bool) {
+func (s *standing) renewed(sent stance, asked instant, ready bool, err error) (disagrees bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {

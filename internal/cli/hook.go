@@ -8,6 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/pause"
 )
 
 const (
@@ -20,8 +21,7 @@ const (
 // runHook runs the command of --exec until ctx ends. Runs follow one another, each
 // for the latest version, so versions that come during one share the next.
 func (w watcher) runHook(ctx context.Context, r *client.Ring) {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = firstHookPause, maxHookPause
+	pauses := pause.Growing(firstHookPause, backoff.DefaultMultiplier, maxHookPause)
 	for ctx.Err() == nil {
 		view := r.Snapshot()
 		err := w.execute(ctx, view.Version())
@@ -30,10 +30,10 @@ func (w watcher) runHook(ctx context.Context, r *client.Ring) {
 			awaitChange(ctx, r, view)
 			continue
 		}
-		pause := pauses.NextBackOff()
-		w.warn(fmt.Sprintf("the command failed for version %d (%v); trying again within %v", view.Version(), err, pause.Round(100*time.Millisecond)))
+		wait := pauses.NextBackOff()
+		w.warn(fmt.Sprintf("the command failed for version %d (%v); trying again within %v", view.Version(), err, wait.Round(100*time.Millisecond)))
 		// A new version may be the cure, so it ends the pause.
-		pausing, cancel := context.WithTimeout(ctx, pause)
+		pausing, cancel := context.WithTimeout(ctx, wait)
 		awaitChange(pausing, r, view)
 		cancel()
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/pause"
 )
 
 // movesStatus describes the rings with handoff. A ring keeps no times, so a rate takes
@@ -45,10 +46,7 @@ func (r *remote) movesStatus(status *pb.GetStatusResponse, sample time.Duration)
 
 // progressAfter gives each ring's progress, by name, once some time has passed.
 func (r *remote) progressAfter(wait time.Duration) map[string]*pb.Progress {
-	select {
-	case <-time.After(wait):
-	case <-r.cmd.Context().Done():
-	}
+	pause.For(r.cmd.Context(), wait)
 	listed, _ := call(r, api.ListRings, &pb.ListRingsRequest{})
 	byName := map[string]*pb.Progress{}
 	for _, ring := range listed.GetRings() {

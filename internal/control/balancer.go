@@ -9,6 +9,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/control/load"
+	"github.com/ringward/ringward/internal/pause"
 	"github.com/ringward/ringward/internal/ring"
 )
 
@@ -68,7 +69,7 @@ func (b *balancer) run() {
 			return
 		}
 		if wait := r.LoadInterval() - time.Since(last); wait > 0 {
-			pause(ctx, min(wait, lookInterval))
+			pause.For(ctx, min(wait, lookInterval))
 		} else {
 			last = time.Now()
 			b.round(ctx, r)

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/pause"
 	"github.com/ringward/ringward/internal/ring"
 	"github.com/ringward/ringward/internal/store"
 )
@@ -152,7 +153,7 @@ func (c *Controller) enforce(t *term, name string, verdict ring.Verdict) {
 	case err != nil && t.ctx.Err() == nil:
 		c.log.Warn("members that are gone stay in lookups for now", "ring", name, "error", err)
 		// The verdict comes again; not five times a second.
-		pause(t.ctx, time.Second)
+		pause.For(t.ctx, time.Second)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -174,11 +175,4 @@ func commit(ctx context.Context, s *store.Store, term store.Term, name string, e
 		return nil, "", err // the edit may still be running
 	}
 	return result, summary, nil
-}
-
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
 }

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/pause"
 )
 
 const checkerTimeout = time.Minute
@@ -138,8 +139,8 @@ func (c *campaign) injectAll(ctx context.Context, faults []fault) error {
 	var injecting errgroup.Group
 	for i, f := range faults {
 		injecting.Go(func() (err error) {
-			sleep(ctx, f.from)
-			tookEffect[i], err = c.inject(ctx, f, func() { sleep(ctx, f.until-time.Since(began)) })
+			pause.For(ctx, f.from)
+			tookEffect[i], err = c.inject(ctx, f, func() { pause.For(ctx, f.until-time.Since(began)) })
 			return err
 		})
 	}

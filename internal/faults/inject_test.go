@@ -21,9 +21,9 @@ func (c *campaign) inject(ctx context.Context, f fault, lift func()) (bool, erro
 	case killEtcd:
 		return crash(member.process, lift)
 	case pauseCoordinator:
-		return pause(coordinator, lift), nil
+		return suspend(coordinator, lift), nil
 	case pauseEtcd:
-		return pause(member.process, lift), nil
+		return suspend(member.process, lift), nil
 	case cutClients:
 		return partition.hinder(c.front, f.links, lift), nil
 	case cutStore:
@@ -87,7 +87,7 @@ func crash(p *process, lift func()) (bool, error) {
 	return hit, p.start()
 }
 
-func pause(p *process, lift func()) bool {
+func suspend(p *process, lift func()) bool {
 	hit := p.signal(syscall.SIGSTOP)
 	lift()
 	return p.signal(syscall.SIGCONT) && hit

@@ -15,6 +15,7 @@ import (
 	"go.etcd.io/etcd/server/v3/etcdmain"
 
 	"github.com/ringward/ringward/internal/cli"
+	"github.com/ringward/ringward/internal/pause"
 )
 
 var (
@@ -45,22 +46,13 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// sleep tells whether ctx outlasted the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
 // persist repeats try, with a time limit for each go, and gives its last error once patience runs out.
 func persist(ctx context.Context, limit time.Duration, try func(context.Context) error) error {
 	for began := time.Now(); ; {
 		once, cancel := context.WithTimeout(ctx, limit)
 		err := try(once)
 		cancel()
-		if err == nil || time.Since(began) > patience || !sleep(ctx, poll) {
+		if err == nil || time.Since(began) > patience || !pause.For(ctx, poll) {
 			return err
 		}
 	}

@@ -21,6 +21,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/pause"
 	"github.com/ringward/ringward/internal/ring"
 	"github.com/ringward/ringward/member"
 )
@@ -90,7 +91,7 @@ func startSite(t *testing.T, name, servers string, witness *witness) *site {
 			}
 		})
 		running.Go(func() {
-			for sleep(t.Context(), lookupPause) {
+			for pause.For(t.Context(), lookupPause) {
 				for range 20 {
 					node, err := r.Lookup(fmt.Sprint(rand.Uint32()))
 					witness.seeLookup(ringName, node, err)

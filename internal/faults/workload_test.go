@@ -18,6 +18,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/pause"
 )
 
 const (
@@ -52,9 +53,9 @@ func startWorkload(ctx context.Context, sites []*site, witness *witness, opened 
 	w := &workload{witness: witness, restored: opened.restored, window: opened}
 	w.calling, w.cutOff = context.WithCancel(ctx)
 	w.starting, w.stop = context.WithCancel(w.calling)
-	repeat := func(pause time.Duration, do func()) {
+	repeat := func(longest time.Duration, do func()) {
 		w.running.Go(func() {
-			for sleep(w.starting, rand.N(pause)) {
+			for pause.For(w.starting, rand.N(longest)) {
 				do()
 			}
 		})
@@ -142,7 +143,7 @@ func (w *workload) write(s *site, expected uint64, hasty bool) (operation, *pb.U
 			op.outcome, op.result.stamp, op.shared = committed, stampOf(result.GetStamp()), int(result.GetRequestCount())
 		} else if reason == pb.Reason_REASON_VERSION_MISMATCH {
 			op.outcome = mismatched
-		} else if w.judge(err); reason == pb.Reason_REASON_OUTCOME_UNKNOWN || hasty && w.abandoned.Add(1) <= maxAbandoned || !sleep(w.calling, 5*poll) {
+		} else if w.judge(err); reason == pb.Reason_REASON_OUTCOME_UNKNOWN || hasty && w.abandoned.Add(1) <= maxAbandoned || !pause.For(w.calling, 5*poll) {
 			break
 		}
 	}

@@ -51,7 +51,7 @@ func (d *Draft) Confirm(member *pb.MemberRef, reports []*pb.StepReport) error {
 		if report.GetProblem() == "" && member.GetIncarnation() == nil && d.base.blocked(task) {
 			continue
 		}
-		if task.ID != 0 && d.editShards().Confirm(task, tidyProblem(report.GetProblem())) {
+		if task.ID != 0 && d.editShards().Confirm(task, TidyProblem(report.GetProblem())) {
 			taken++
 		}
 	}
@@ -61,8 +61,8 @@ func (d *Draft) Confirm(member *pb.MemberRef, reports []*pb.StepReport) error {
 	return nil
 }
 
-// tidyProblem keeps a node's words short, on one line, and not empty.
-func tidyProblem(problem string) string {
+// TidyProblem keeps a node's words short, on one line, and not empty.
+func TidyProblem(problem string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r

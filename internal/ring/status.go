@@ -55,6 +55,13 @@ func newStatus(reason pb.Reason, message string, metadata map[string]string) *st
 	return detailed
 }
 
+// WithCode changes the gRPC code of an error, and keeps its reason.
+func WithCode(err error, code codes.Code) error {
+	wire := status.Convert(err).Proto()
+	wire.Code = int32(code)
+	return status.ErrorProto(wire)
+}
+
 // ReasonOf gives the reason of an Error, wrapped or received over gRPC.
 func ReasonOf(err error) pb.Reason { return pb.Reason(pb.Reason_value[infoOf(err).GetReason()]) }
 
@@ -69,20 +76,20 @@ func infoOf(err error) *errdetails.ErrorInfo {
 
 // Refusal is a node's answer to a call for a shard that it does not serve at its
 // version. It promises that the call had no effect.
-func Refusal(message string, epoch, version uint64) *status.Status {
+func Refusal(message string, at Stamp) *status.Status {
 	return newStatus(pb.Reason_REASON_SHARD_MOVING, message, map[string]string{
-		epochKey: strconv.FormatUint(epoch, 10), versionKey: strconv.FormatUint(version, 10),
+		epochKey: strconv.FormatUint(at.Epoch, 10), versionKey: strconv.FormatUint(at.Version, 10),
 	})
 }
 
-// RefusedAt reads a Refusal. The reason alone does not make one: a node may have
-// passed on a failed lookup of its own, halfway through its work.
-func RefusedAt(err error) (epoch, version uint64, refused bool) {
+// RefusedAt reads the epoch and version of a Refusal. The reason alone does not make one:
+// a node may have passed on a failed lookup of its own, halfway through its work.
+func RefusedAt(err error) (at Stamp, refused bool) {
 	if status.Code(err) != codes.Unavailable || ReasonOf(err) != pb.Reason_REASON_SHARD_MOVING {
-		return 0, 0, false
+		return Stamp{}, false
 	}
 	metadata := infoOf(err).GetMetadata()
 	epoch, badEpoch := strconv.ParseUint(metadata[epochKey], 10, 64)
 	version, badVersion := strconv.ParseUint(metadata[versionKey], 10, 64)
-	return epoch, version, badEpoch == nil && badVersion == nil
+	return Stamp{Epoch: epoch, Version: version}, badEpoch == nil && badVersion == nil
 }
