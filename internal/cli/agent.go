@@ -11,7 +11,6 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
-	"github.com/ringward/ringward/internal/cli/ringfile"
 	"github.com/ringward/ringward/internal/ring"
 	"github.com/ringward/ringward/member"
 )
@@ -73,15 +72,6 @@ exit, a supervisor would start it again and so undo the removal.`,
 	flags.VisitAll(allowVariable)
 	a.addDialFlags(cmd)
 	return cmd
-}
-
-// positiveDecimal refuses zero, which client.Node would take for "not given".
-func positiveDecimal(text string) (float64, error) {
-	number, err := ringfile.ParseDecimal(text)
-	if err == nil && number <= 0 {
-		err = errors.New("use a number above 0")
-	}
-	return number, err
 }
 
 func (a *agent) validate() error {

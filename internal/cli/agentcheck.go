@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -42,8 +41,8 @@ func (c *healthCheck) register(cmd *cobra.Command) {
 	flags.Var(parsed(&c.service, "name", anyText), "check-service", "for grpc, the service to ask about (default the whole server)")
 	flags.Var(parsed(&c.interval, "duration", positiveDuration), "check-interval", "how often to check")
 	flags.Var(parsed(&c.timeout, "duration", positiveDuration), "check-timeout", "how long a check may take")
-	flags.Var(parsed(&c.failures, "count", checkCount), "check-failures", "failures in a row that take the node down")
-	flags.Var(parsed(&c.passes, "count", checkCount), "check-passes", "passes in a row that bring it back")
+	flags.Var(parsed(&c.failures, "count", positiveInt), "check-failures", "failures in a row that take the node down")
+	flags.Var(parsed(&c.passes, "count", positiveInt), "check-passes", "passes in a row that bring it back")
 }
 
 func requestPath(text string) (string, error) {
@@ -51,14 +50,6 @@ func requestPath(text string) (string, error) {
 		return "", errors.New("use a path such as /readyz")
 	}
 	return text, nil
-}
-
-func checkCount(text string) (int, error) {
-	count, err := strconv.Atoi(text)
-	if err != nil || count < 1 {
-		return 0, errors.New("use a whole number from 1")
-	}
-	return count, nil
 }
 
 // complete fills in the address, and refuses a check that could never pass or that

@@ -17,12 +17,7 @@ type capacityFlags struct {
 }
 
 func (f *capacityFlags) register(cmd *cobra.Command) {
-	cmd.Flags().Var(parsed(&f.maxStreams, "count", func(text string) (int, error) {
-		if count, err := strconv.Atoi(text); err == nil && count > 0 {
-			return count, nil
-		}
-		return 0, errors.New("use a whole number above 0")
-	}), "max-streams", "most watch streams; one connection may hold a fifth (default "+strconv.Itoa(server.DefaultMaxStreams)+")")
+	cmd.Flags().Var(parsed(&f.maxStreams, "count", positiveInt), "max-streams", "most watch streams; one connection may hold a fifth (default "+strconv.Itoa(server.DefaultMaxStreams)+")")
 	cmd.Flags().Var(parsed(&f.shutdownDelay, "duration", func(text string) (time.Duration, error) {
 		if delay, err := time.ParseDuration(text); err == nil && delay >= 0 {
 			return delay, nil

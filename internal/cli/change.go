@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
@@ -35,14 +34,6 @@ func newChange(p Process, cmd *cobra.Command) *change {
 	flags.BoolVar(&c.options.Force, "force", false, "allow a drastic change, such as removing most of the ring's weight")
 	flags.Var(optional(&c.options.MaxRanges, "n|all", parseRangeCount), "ranges", rangesUsage)
 	return c
-}
-
-func parseVersion(text string) (uint64, error) {
-	version, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		return 0, errors.New("use a whole number")
-	}
-	return version, nil
 }
 
 func someDigest(text string) (string, error) {

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -43,44 +41,6 @@ func optional[T any](target **T, kind string, parse func(string) (T, error)) pfl
 	}}
 }
 
-func anyText(text string) (string, error) {
-	if !utf8.ValidString(text) {
-		return "", errors.New("it is not UTF-8")
-	}
-	return text, nil
-}
-
-// someText catches a shell variable that was never set.
-func someText(text string) (string, error) {
-	if strings.TrimSpace(text) == "" {
-		return "", errors.New("it is empty")
-	}
-	return text, nil
-}
-
-// someValidText is for text that goes into a request.
-func someValidText(text string) (string, error) {
-	if _, err := anyText(text); err != nil {
-		return "", err
-	}
-	return someText(text)
-}
-
-// splitList reads a comma-separated list, which may be empty.
-func splitList(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
-}
-
-// splitIDs is splitList for node ids, which may have spaces inside.
-func splitIDs(text string) (ids []string) {
-	for id := range strings.SplitSeq(text, ",") {
-		if id = strings.TrimSpace(id); id != "" {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
 // addChoice adds a flag that takes one of some words; the first is the default.
 func addChoice(cmd *cobra.Command, target *string, name, shorthand, usage string, choices ...string) {
 	*target = choices[0]
@@ -102,8 +62,4 @@ func addOptionalChoice(cmd *cobra.Command, target *string, name, shorthand, usag
 func addPath(cmd *cobra.Command, target *string, name, shorthand, usage string) {
 	cmd.Flags().VarP(parsed(target, "path", someText), name, shorthand, usage)
 	completeFlag(cmd, name, cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
-}
-
-func someAddresses(text string) (string, error) {
-	return someText(strings.Join(splitList(text), ","))
 }

@@ -21,7 +21,7 @@ func TestConvertAndRollBack(t *testing.T) {
 	assert.Contains(t, sh.ok("ring convert --scheme balanced"), "route through Ringward")
 	assert.NotEqual(t, before, sh.placement())
 
-	assert.Contains(t, sh.ok("ring rollback cache 1"), `Restored version 1 of ring "cache" (version 2 → 3).`)
+	assert.Contains(t, sh.ok("ring rollback cache 1"), `Rolled back to version 1 of ring "cache" (version 2 → 3).`)
 	assert.Equal(t, before, sh.placement())
 	assert.Equal(t, "Ring \"cache\" from version 1 to 3.\nNo key moves.\n", sh.ok("ring diff 1"))
 	sh.fails(exitFailure, "9", "ring rollback 9")

@@ -82,6 +82,6 @@ func runRow(run []*pb.Commit) []string {
 	}
 	return []string{
 		fmt.Sprintf("%d-%d", run[len(run)-1].GetStamp().GetVersion(), run[0].GetStamp().GetVersion()),
-		run[0].GetTime().AsTime().Format(time.RFC3339), moved, "", "", strings.Join(what, ", and ") + "; --steps lists them",
+		run[0].GetTime().AsTime().Format(time.RFC3339), moved, "", "", "", strings.Join(what, ", and ") + "; --steps lists them",
 	}
 }

@@ -71,5 +71,5 @@ func TestHistoryFoldsRoundsOfBalancing(t *testing.T) {
 	for i, summary := range summaries {
 		commits = append(commits, &pb.Commit{Stamp: &pb.Stamp{Version: uint64(9 - i)}, Plan: &pb.Plan{Moved: 0.01}, Requests: []*pb.CommitRequest{{Summary: summary}}})
 	}
-	assert.Regexp(t, `^7-9 .* 3.00% .* 3 rounds of balancing load; --steps lists them\n6 .* add `, table(foldedRows(commits)))
+	assert.Regexp(t, `^7-9 .* 3.00% +- +- +- +3 rounds of balancing load; --steps lists them\n6 .* add `, table(foldedRows(commits)))
 }

@@ -1,18 +1,17 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/cli/ringfile"
 )
 
 type confirmChange struct {
@@ -42,21 +41,13 @@ With --file, the other flags narrow the file's steps.`,
 	addPath(cmd, &c.path, "file", "f", `steps as "moves list -o json" prints them; - reads standard input`)
 	c.addNodeFlag(&c.node, "the node that did the step")
 	flags := cmd.Flags()
-	flags.Var(optional(&c.shard, "n", parseShard), "shard", "the step's shard")
+	flags.Var(optional(&c.shard, "n", ringfile.ParseShard), "shard", "the step's shard")
 	flags.Var(optional(&c.step, strings.Join(stepNames, "|"), parseStep), "step", "the kind of step")
 	flags.Var(optional(&c.move, "n", parseVersion), "move", "the step's move id")
 	flags.Var(parsed(&c.problem, "text", someValidText), "problem", "leave the step pending, and show this as the reason")
 	completeFlag(cmd, "step", oneOf(stepNames))
 	cmd.RunE = func(*cobra.Command, []string) error { return c.run() }
 	return cmd
-}
-
-func parseShard(text string) (uint32, error) {
-	shard, err := strconv.ParseUint(text, 10, 32)
-	if err != nil {
-		return 0, errors.New(`use a number from "moves list"`)
-	}
-	return uint32(shard), nil
 }
 
 var stepNames = []string{"prepare", "release", "acquire", "drop"}

@@ -52,14 +52,6 @@ func newRemote(p Process, cmd *cobra.Command, timeout time.Duration, moreFormats
 
 func ringName(text string) (string, error) { return text, ring.CheckName(text) }
 
-func positiveDuration(text string) (time.Duration, error) {
-	duration, err := time.ParseDuration(text)
-	if err != nil || duration <= 0 {
-		return 0, errors.New("use a positive time with its unit, such as 10s or 2m")
-	}
-	return duration, nil
-}
-
 // nameRing takes the ring's name from an argument or a file. That overrides the
 // variable, which is only a default, but must agree with the flag.
 func (r *remote) nameRing(name, source string) error {

@@ -60,7 +60,7 @@ func ringRollbackCommand(p Process) *cobra.Command {
 	c.takeRingAndVersions("VERSION", &request.Version)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		request.Ring = c.ring
-		return submit(c, action{"restore", "Restored", fmt.Sprintf("version %d of ", request.GetVersion())}, api.RollbackRing, request)
+		return submit(c, action{"roll back", "Rolled back", fmt.Sprintf("to version %d of ", request.GetVersion())}, api.RollbackRing, request)
 	}
 	return cmd
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
@@ -14,12 +12,8 @@ import (
 	"github.com/ringward/ringward/internal/ring"
 )
 
-const (
-	// lookInterval spaces the passes over the shards, as versions can come far faster.
-	lookInterval = 100 * time.Millisecond
-	// lineInterval spaces the lines that are not drawn over.
-	lineInterval = 2 * time.Second
-)
+// lookInterval spaces the passes over the shards, as versions can come far faster.
+const lookInterval = 100 * time.Millisecond
 
 // remainder is what a wait has yet to see through, in one version.
 type remainder struct {
@@ -98,8 +92,8 @@ func (r *remote) await(g goal) error {
 }
 
 func (r *remote) followUntil(g goal, followed *client.Ring) error {
-	m := &meter{out: r.Stderr, bar: newProgress(r.Stderr), start: time.Now()}
-	defer m.bar.clear()
+	view := &waitView{out: r.Stderr, bar: newProgress(r.Stderr), start: time.Now()}
+	defer view.bar.clear()
 	for looks := time.Tick(lookInterval); ; {
 		current, trouble := ring.HeldBy(followed.Snapshot()), followed.Status().Err
 		if errors.Is(trouble, client.ErrRingNotFound) {
@@ -112,62 +106,11 @@ func (r *remote) followUntil(g goal, followed *client.Ring) error {
 		if err != nil || rest.over {
 			return err
 		}
-		m.show(rest.moves, func() string { return hindrances(current, trouble) })
+		view.show(rest.moves, func() string { return hindrances(current, trouble) })
 		select {
 		case <-looks:
 		case <-r.cmd.Context().Done():
 			return fmt.Errorf("stopped waiting, and the moves go on: %w", r.cmd.Context().Err())
 		}
 	}
-}
-
-// hindrances covers all nodes, as the steps that empty one are mostly those of others.
-func hindrances(r *ring.Ring, trouble error) string {
-	var out strings.Builder
-	out.WriteString(stuckLines(r.Name(), r.Steps("")))
-	// Such shards may have no step to be stuck at.
-	if count := r.Progress("").GetShardsUnavailable(); count > 0 {
-		fmt.Fprintf(&out, "warning: no live node has a current copy of %s; \"node list\" shows which are down\n", plural(int(count), "shard"))
-	}
-	for _, warning := range r.Warnings() {
-		fmt.Fprintln(&out, "warning:", printable(warning))
-	}
-	if trouble != nil {
-		fmt.Fprintln(&out, "warning: the progress is out of date:", oneLine(trouble))
-	}
-	return out.String()
-}
-
-// meter shows a wait's progress: as a bar on a terminal, and otherwise in lines.
-type meter struct {
-	out   io.Writer
-	bar   *progress
-	start time.Time
-	pace  pace
-
-	printed   time.Time
-	lastPace  pace
-	lastNotes string
-}
-
-func (m *meter) show(left int, notes func() string) {
-	// Counting only falls keeps a later change, which adds moves, from undoing progress.
-	m.pace = pace{moved: m.pace.moved + max(m.pace.left-left, 0), left: left, span: time.Since(m.start)}
-	if time.Since(m.printed) >= lineInterval {
-		m.printChanges(notes())
-	}
-	// A full bar would vanish, and copies may remain to be dropped.
-	const full = 1000
-	m.bar.show(m.pace.String(), (full-1)*m.pace.moved/max(m.pace.moved+left, 1), full)
-}
-
-func (m *meter) printChanges(notes string) {
-	if m.bar.terminal == nil && (m.printed.IsZero() || m.pace.left != m.lastPace.left || m.pace.moved != m.lastPace.moved) {
-		fmt.Fprintln(m.out, m.pace)
-	}
-	if notes != m.lastNotes {
-		m.bar.clear()
-		fmt.Fprint(m.out, notes)
-	}
-	m.printed, m.lastPace, m.lastNotes = time.Now(), m.pace, notes
 }
