@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"os"
 	"testing"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestMistakesOnTheCommandLine(t *testing.T) {
@@ -119,22 +115,4 @@ func TestCompletion(t *testing.T) {
 	assert.Empty(t, complete(sh, "node replace --ring cache n1", ""))
 	assert.Empty(t, complete(offlineShell(t), "ring show", ""))
 	assert.Contains(t, sh.ok("completion bash"), "__start_coordinator")
-}
-
-func TestManualNamesEveryCommandAndFlag(t *testing.T) {
-	t.Parallel()
-	content, err := os.ReadFile("../../docs/cli.md")
-	require.NoError(t, err)
-	manual := string(content)
-	var check func(*cobra.Command)
-	check = func(parent *cobra.Command) {
-		for _, cmd := range parent.Commands() {
-			assert.Contains(t, manual, cmd.Name())
-			cmd.Flags().VisitAll(func(flag *pflag.Flag) { assert.Contains(t, manual, "--"+flag.Name) })
-			if cmd.Name() != "completion" {
-				check(cmd)
-			}
-		}
-	}
-	check(newRoot(Process{Args: []string{"coordinator"}}))
 }
