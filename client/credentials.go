@@ -49,7 +49,7 @@ type security struct {
 func (c *config) securityOptions() ([]grpc.DialOption, error) {
 	options := []grpc.DialOption{grpc.WithTransportCredentials(newPlainTransport())}
 	if c.useTLS {
-		transport, err := newTLSTransport(c.tls, c.pem, c.log)
+		transport, err := c.pem.Transport(c.tls, c.log)
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/credentials"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/pemfile"
 	"github.com/ringward/ringward/internal/ring"
 )
 
@@ -27,7 +28,7 @@ func newBearer(text string) (*bearer, error) {
 }
 
 func newFileBearer(path string, log *slog.Logger) (*bearer, error) {
-	token, err := reloading(log, func() (string, error) { return readToken(path) }, path)
+	token, err := pemfile.Reloading(log, func() (string, error) { return readToken(path) }, path)
 	return &bearer{token}, err
 }
 

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"log/slog"
 	"time"
+
+	"github.com/ringward/ringward/internal/pemfile"
 )
 
 // pollInterval is the pace at which the files are read. A change takes two readings.
@@ -77,7 +79,10 @@ func parseKeyPair(contents [][]byte) (*tls.Certificate, error) {
 		return nil, err
 	}
 	pair, err := tls.X509KeyPair(contents[0], contents[1])
-	return &pair, err
+	if err != nil {
+		return nil, err
+	}
+	return &pair, pemfile.CheckDates(pair.Leaf)
 }
 
 // roots are the authorities that vouch for clients.
@@ -92,7 +97,7 @@ func parseRoots(text []byte) (*roots, error) {
 	for _, certificate := range certificates {
 		r.pool.AddCert(certificate)
 	}
-	return r, err
+	return r, cmp.Or(err, pemfile.CheckDates(certificates...))
 }
 
 // parseCertificates refuses a bundle that is cut short, where the standard library takes what it can.

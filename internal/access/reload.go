@@ -3,6 +3,7 @@ package access
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/ringward/ringward/internal/pemfile"
 )
 
 const maxFileBytes = 16 << 20
@@ -26,6 +29,8 @@ type reloaded[T any] struct {
 	seen, judged reading
 	// failing is set if judged was refused.
 	failing atomic.Bool
+	// early is set if it was refused only until its time comes.
+	early bool
 }
 
 type reading struct {
@@ -51,14 +56,17 @@ func (r *reloaded[T]) open(what string, parse func([][]byte) (*T, error), paths 
 // be valid, and grant more than the whole.
 func (r *reloaded[T]) poll(log *slog.Logger) {
 	before := r.seen
-	if r.seen = r.read(); !r.seen.equal(before) || r.seen.equal(r.judged) {
+	r.seen = r.read()
+	again := r.seen.equal(r.judged)
+	if !r.seen.equal(before) || again && !r.early {
 		return
 	}
 	err := r.judge()
-	if r.failing.Store(err != nil); err != nil {
-		log.Error("keeping the last good "+r.what, "error", err)
-	} else {
+	r.early = errors.Is(err, pemfile.ErrNotYetValid)
+	if r.failing.Store(err != nil); err == nil {
 		log.Info("reloaded the "+r.what, "file", r.paths[0])
+	} else if !again {
+		log.Error("keeping the last good "+r.what, "error", err)
 	}
 }
 

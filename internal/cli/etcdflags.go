@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func (f *etcdFlags) hasScheme(scheme string) bool {
 	return slices.ContainsFunc(splitList(f.endpoints), func(endpoint string) bool { return strings.HasPrefix(endpoint, scheme) })
 }
 
-func (f *etcdFlags) config() (store.Config, error) {
+func (f *etcdFlags) config(log *slog.Logger) (store.Config, error) {
 	config := store.Config{Endpoints: splitList(f.endpoints), Prefix: f.prefix, Username: f.user, Password: f.password}
 	if f.passwordFile != "" {
 		content, err := os.ReadFile(f.passwordFile)
@@ -79,7 +80,7 @@ func (f *etcdFlags) config() (store.Config, error) {
 	}
 	if f.wantsTLS() {
 		var err error
-		if config.TLS, err = (pemfile.Files{CA: f.caFile, Cert: f.certFile, Key: f.keyFile}).Load(nil); err != nil {
+		if config.TLS, err = (pemfile.Files{CA: f.caFile, Cert: f.certFile, Key: f.keyFile}).Transport(nil, log); err != nil {
 			return config, fmt.Errorf("TLS to etcd: %w", err)
 		}
 	}

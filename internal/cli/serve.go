@@ -78,7 +78,7 @@ func (f *serveFlags) serve(ctx context.Context, p Process) (err error) {
 	}
 	defer flushTraces()
 
-	config, discard, err := f.store.config(p.Getenv)
+	config, discard, err := f.store.config(p.Getenv, log)
 	if err != nil {
 		return err
 	}

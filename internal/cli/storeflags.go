@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -38,14 +39,14 @@ func (f *storeFlags) choose(flags *pflag.FlagSet) error {
 }
 
 // config describes the chosen store. discard removes it if it is a throwaway.
-func (f *storeFlags) config(getenv func(string) string) (config store.Config, discard func() error, err error) {
+func (f *storeFlags) config(getenv func(string) string, log *slog.Logger) (config store.Config, discard func() error, err error) {
 	discard = func() error { return nil }
 	switch {
 	case f.demo:
 		config.DataDir, err = os.MkdirTemp("", "ringward-demo-")
 		discard = func() error { return os.RemoveAll(config.DataDir) }
 	case f.etcd.endpoints != "":
-		config, err = f.etcd.config()
+		config, err = f.etcd.config(log)
 	case f.dataDir != "":
 		config.DataDir, err = filepath.Abs(f.dataDir)
 	default:

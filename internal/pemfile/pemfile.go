@@ -1,4 +1,4 @@
-// Package pemfile reads a TLS client's settings from PEM files.
+// Package pemfile reads a TLS client's settings from PEM files, and keeps up with them.
 package pemfile
 
 import (
@@ -12,9 +12,9 @@ import (
 // Files are paths, any of which may be empty.
 type Files struct{ CA, Cert, Key string }
 
-// Load gives a copy of base, which may be nil, that trusts only the certificates in CA
+// load gives a copy of base, which may be nil, that trusts only the certificates in CA
 // and shows the one in Cert.
-func (f Files) Load(base *tls.Config) (*tls.Config, error) {
+func (f Files) load(base *tls.Config) (*tls.Config, error) {
 	config := &tls.Config{}
 	if base != nil {
 		config = base.Clone()

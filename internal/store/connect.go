@@ -24,11 +24,15 @@ func dialCluster(ctx context.Context, config Config) (*clientv3.Client, func() e
 	// gRPC would otherwise wait up to two minutes to notice that etcd is back.
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, time.Second
+	options := []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 3 * time.Second})}
+	if config.TLS != nil {
+		// etcd's client applies these after its own, whose TLS settings could never change.
+		options = append(options, grpc.WithTransportCredentials(config.TLS))
+	}
 	client, err := clientv3.New(clientv3.Config{
-		Endpoints: config.Endpoints, TLS: config.TLS, Username: config.Username, Password: config.Password,
+		Endpoints: config.Endpoints, Username: config.Username, Password: config.Password,
 		DialTimeout: startTimeout, DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: 3 * time.Second,
-		DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 3 * time.Second})},
-		Logger:      zap.NewNop(), Context: lifetime,
+		DialOptions: options, Logger: zap.NewNop(), Context: lifetime,
 	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("etcd at %v: %w; check the endpoints, TLS and password", config.Endpoints, err)

@@ -9,7 +9,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc/credentials"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
@@ -32,8 +32,9 @@ type Config struct {
 	DataDir string
 
 	// Endpoints are the members of an etcd cluster.
-	Endpoints          []string
-	TLS                *tls.Config
+	Endpoints []string
+	// TLS is nil for a cluster without it.
+	TLS                credentials.TransportCredentials
 	Username, Password string
 
 	Prefix string
@@ -147,7 +148,11 @@ func (s *Store) load(ctx context.Context, config Config) error {
 		s.log.Error("some rings did not load", "error", err)
 	}
 	if config.DataDir == "" {
-		return nil
+		if s.ID() == "" {
+			// Only the others can tell a wiped etcd from a new one.
+			_, _, err = s.readCandidates(ctx, startTimeout)
+		}
+		return err
 	}
 	// Any candidate here is this coordinator's former self, and need not be waited out.
 	if _, err = s.txn(ctx, startTimeout, nil, clientv3.OpDelete(s.keys.candidates(), clientv3.WithPrefix())); err == nil && s.ID() == "" {

@@ -1,4 +1,4 @@
-package client
+package pemfile
 
 import (
 	"log/slog"
@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 )
 
-// reloading gives a function that runs load afresh, and falls back on its last good
+// Reloading gives a function that runs load afresh, and falls back on its last good
 // result: files are missing, empty or unmatched for a moment while they are replaced.
 // Only the first load must succeed.
-func reloading[T any](log *slog.Logger, load func() (T, error), paths ...string) (func() T, error) {
+func Reloading[T any](log *slog.Logger, load func() (T, error), paths ...string) (func() T, error) {
 	first, err := load()
 	if err != nil {
 		return nil, err
