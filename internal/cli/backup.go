@@ -17,6 +17,8 @@ import (
 // transferTimeout lets the largest store cross a slow link.
 const transferTimeout = 10 * time.Minute
 
+const fromMemoryAdvice = `until etcd is back, "backup --from-memory" saves the rings that a coordinator still serves`
+
 // newStoreRemote is newRemote for a command that takes all rings, and a file.
 func newStoreRemote(p Process, cmd *cobra.Command, path *string, fileUsage string) *remote {
 	r := newRemote(p, cmd, transferTimeout)
@@ -44,6 +46,7 @@ func backupCommand(p Process) *cobra.Command {
 	var force bool
 	request := &pb.BackupRequest{}
 	r := newStoreRemote(p, cmd, &path, "where to write; - for standard output")
+	r.advice.storeLost = fromMemoryAdvice
 	cmd.Flags().BoolVar(&request.FromMemory, "from-memory", false, "save what the coordinator serves without asking etcd, for a store that is lost")
 	cmd.Flags().BoolVar(&force, "force", false, "replace a file that is not a backup of the same store")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

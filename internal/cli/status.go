@@ -37,7 +37,7 @@ the one that --ring names. It answers while etcd is down. Whatever needs attenti
 		}
 		if only.Changed {
 			status.Rings = slices.DeleteFunc(status.GetRings(), func(s *pb.RingStatus) bool { return s.GetRing().GetName() != r.ring })
-			if len(status.GetRings()) == 0 {
+			if len(status.GetRings()) == 0 && len(status.GetLostStoreIds()) == 0 {
 				return ring.NotFound(r.ring)
 			}
 		}

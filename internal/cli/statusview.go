@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -121,6 +122,12 @@ func installationWarnings(status *pb.GetStatusResponse) []string {
 			warnings = append(warnings, fmt.Sprintf("etcd %s: %s", m.GetEndpoint(), oneLine(errors.New(problem))))
 		}
 	}
+	for _, id := range status.GetLostStoreIds() {
+		warnings = append(warnings, lostStoreWarning(status, id))
+	}
+	if len(status.GetLostStoreIds()) > 0 {
+		return warnings // which is why a holder is stale
+	}
 	if status.GetStale() {
 		warnings = append(warnings, fmt.Sprintf("the coordinator has been out of touch with etcd for %v, so the coordinators and rings above are as last seen",
 			status.GetAge().AsDuration().Round(time.Second)))
@@ -128,4 +135,20 @@ func installationWarnings(status *pb.GetStatusResponse) []string {
 		warnings = append(warnings, "no coordinator leads, so no member is marked down until one is elected")
 	}
 	return warnings
+}
+
+func lostStoreWarning(status *pb.GetStatusResponse, id string) string {
+	var holders []string
+	for _, c := range status.GetCoordinators() {
+		if c.GetStoreId() == id {
+			holders = append(holders, c.GetAddress())
+		}
+	}
+	// The one that answers may not be listed in etcd again yet.
+	where, mend := cmp.Or(shortList(holders), "this coordinator"), `"restore" that file`
+	if status.GetStoreId() != "" {
+		mend = fmt.Sprintf(`"restore --force" that file in place of store %s, which has begun since, or restart them to keep that one`, printable(status.GetStoreId()))
+	}
+	return fmt.Sprintf(`etcd was wiped or replaced, and the rings of store %s are left only in the memory of %s; `+
+		`before any of them restarts, run "backup --from-memory" with one as --server, then %s`, printable(id), where, mend)
 }

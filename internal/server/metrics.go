@@ -71,6 +71,8 @@ func (s *Server) exportState() {
 	m.registry.MustRegister(&ringCollector{store: s.store, hub: &s.hub}, loadCollector{s.store, s.control})
 	m.gauge("ringward_store_age_seconds", "Time since etcd last confirmed the coordinator's rings.",
 		func() float64 { return time.Duration(s.store.Age()).Seconds() })
+	m.gauge("ringward_store_lost", "1 while etcd has lost a store whose rings some coordinator still holds.",
+		func() float64 { return oneIf(len(s.store.Lost()) > 0) })
 	m.gauge("ringward_store_bytes", "What the rings take in etcd, with their history.",
 		func() float64 { return float64(s.store.Usage().Bytes) })
 	m.gauge("ringward_store_history_bytes", "The stored bytes that would be given up before a change is refused.",

@@ -58,7 +58,11 @@ func (s *Server) GetStatus(ctx context.Context, request *pb.GetStatusRequest) (*
 	}
 	for _, coordinator := range response.GetCoordinators() {
 		coordinator.PublicKey = nil // no secret, but of use to no caller
+		if coordinator.GetSelf() {
+			coordinator.StoreId = s.store.HeldID()
+		}
 	}
+	response.LostStoreIds = s.store.Lost()
 	age := s.store.Age()
 	response.StoreId, response.Stale, response.Age = s.store.ID(), age.Stale(), durationpb.New(time.Duration(age))
 	return response, nil

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,11 +17,14 @@ import (
 
 // contents is the whole store at one etcd revision.
 type contents struct {
-	// rawMeta and id are empty if the store is.
-	rawMeta, id string
-	revision    int64
-	asOf        time.Time
-	rings       map[string]*state
+	// meta and rawMeta are empty if the store is.
+	meta     *storepb.Meta
+	rawMeta  string
+	revision int64
+	asOf     time.Time
+	rings    map[string]*state
+	// lost are the stores that only coordinators' memory has.
+	lost []string
 	// unreadable says why a ring's state lacks its ring, or even its head.
 	unreadable map[string]error
 }
@@ -37,14 +39,20 @@ func (s *Store) readContents(ctx context.Context) (*contents, error) {
 		known[t.name] = t.state.Load()
 	}
 	all, err := s.readHeads(ctx, callTimeout)
-	if err != nil && !errors.Is(err, errWiped) {
+	if err != nil && ring.ReasonOf(err) != pb.Reason_REASON_WRONG_STORE {
+		return nil, err
+	}
+	if _, _, err := s.readCandidates(ctx, callTimeout); err != nil {
 		return nil, err
 	}
 	found, err := decode[storepb.Meta]([]byte(all.rawMeta))
 	if err != nil {
 		return nil, err
 	}
-	c := &contents{rawMeta: all.rawMeta, id: found.GetStoreId(), revision: all.revision, asOf: all.asOf, rings: map[string]*state{}, unreadable: map[string]error{}}
+	c := &contents{
+		meta: found, rawMeta: all.rawMeta, revision: all.revision, asOf: all.asOf,
+		rings: map[string]*state{}, lost: lostAmong(found, s.Lost()...), unreadable: map[string]error{},
+	}
 	for name, rawHead := range all.byName {
 		if c.rings[name] = known[name]; known[name] != nil && known[name].rawHead == rawHead {
 			continue
@@ -73,11 +81,18 @@ func (s *Store) Backup(ctx context.Context) (*pb.BackupHeader, []*ring.Ring, err
 	const advice = `"backup --from-memory" saves the rings that this coordinator still serves`
 	stored, err := s.readContents(ctx)
 	switch {
+	case ring.ReasonOf(err) == pb.Reason_REASON_UNAVAILABLE:
+		// Unlike a coordinator that is away, this one can still save its memory.
+		return nil, nil, ring.Errorf(pb.Reason_REASON_STORE_LOST, "%v", err)
+	case ring.ReasonOf(err) == pb.Reason_REASON_STORE_LOST:
+		return nil, nil, err
 	case err != nil:
 		return nil, nil, fmt.Errorf("%w; %s", err, advice)
-	case stored.id == "" && len(s.Rings()) > 0:
-		return nil, nil, ring.Errorf(pb.Reason_REASON_WRONG_STORE, "the store is empty: etcd was wiped or replaced; %s", advice)
-	case stored.id == "":
+	case slices.Contains(stored.lost, s.HeldID()):
+		return nil, nil, ring.Errorf(pb.Reason_REASON_WRONG_STORE, "etcd was wiped or replaced, and no longer has store %q; %s", s.HeldID(), advice)
+	case stored.rawMeta == "" && len(stored.lost) > 0:
+		return nil, nil, errWiped
+	case stored.rawMeta == "":
 		return nil, nil, ring.Errorf(pb.Reason_REASON_WRONG_STORE, "the store is empty, so there is nothing to back up")
 	}
 	var rings []*ring.Ring
@@ -89,7 +104,7 @@ func (s *Store) Backup(ctx context.Context) (*pb.BackupHeader, []*ring.Ring, err
 			rings = append(rings, r)
 		}
 	}
-	return &pb.BackupHeader{StoreId: stored.id, Time: timestamppb.New(stored.asOf), RingCount: uint32(len(rings))}, rings, nil
+	return &pb.BackupHeader{StoreId: stored.meta.GetStoreId(), Time: timestamppb.New(stored.asOf), RingCount: uint32(len(rings))}, rings, nil
 }
 
 // BackupMemory is Backup from the rings that are served, whatever etcd holds.

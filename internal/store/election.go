@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/mvccpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/store/storepb"
 )
 
 const (
@@ -49,7 +52,7 @@ func (t Term) guards(k keys) []clientv3.Cmp {
 // Campaign stands for election until ctx ends, and then withdraws. It reports each
 // roster that it reads. Reading, unlike a watch, also proves that a leader still leads.
 func (s *Store) Campaign(ctx context.Context, self *pb.Coordinator, report func(Roster)) {
-	c := candidacy{store: s, value: encode(self)}
+	c := candidacy{store: s, self: proto.CloneOf(self)}
 	defer c.withdraw(context.WithoutCancel(ctx))
 	ticker := time.NewTicker(RosterInterval)
 	defer ticker.Stop()
@@ -71,8 +74,8 @@ func (s *Store) Campaign(ctx context.Context, self *pb.Coordinator, report func(
 // candidacy is a key that lives as long as its coordinator keeps a lease alive.
 type candidacy struct {
 	store *Store
-	value string
-	// lease is 0 while there is none. listed is set once its key has been written.
+	self  *pb.Coordinator
+	// lease is 0 while there is none. listed is set once its key has been written as self is now.
 	lease     clientv3.LeaseID
 	listed    bool
 	keptAlive time.Time
@@ -100,29 +103,44 @@ func (c *candidacy) stand(ctx context.Context) error {
 		}
 		c.lease, c.listed, c.keptAlive = granted.ID, false, time.Now()
 	}
-	if c.listed {
+	held := c.store.HeldID()
+	if c.listed && held == c.self.GetStoreId() {
 		return nil
 	}
-	_, err := etcd.Put(ctx, c.key(), c.value, clientv3.WithLease(c.lease))
+	// Writing a key again keeps its place in the election.
+	c.self.StoreId = held
+	_, err := etcd.Put(ctx, c.key(), encode(c.self), clientv3.WithLease(c.lease))
 	c.listed = err == nil
 	return err
 }
 
+// readCandidates gives them oldest first, with their keys, and notes which stores they hold.
+func (s *Store) readCandidates(ctx context.Context, timeout time.Duration) ([]*pb.Coordinator, []*mvccpb.KeyValue, error) {
+	read, err := s.txn(ctx, timeout, nil, clientv3.OpGet(s.keys.meta()),
+		clientv3.OpGet(s.keys.candidates(), clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend)))
+	if err != nil {
+		return nil, nil, err
+	}
+	candidates, err := decodeAll[pb.Coordinator](read.values[1])
+	// The poll reports a Meta that does not decode, and the election does without.
+	if stored, metaErr := decode[storepb.Meta]([]byte(read.single(0))); err == nil && metaErr == nil {
+		s.noteHolders(stored, candidates)
+	}
+	return candidates, read.values[1], err
+}
+
 func (c *candidacy) readRoster(ctx context.Context) (Roster, error) {
-	roster := Roster{AsOf: time.Now()}
-	read, err := c.store.txn(ctx, pollTimeout, nil,
-		clientv3.OpGet(c.store.keys.candidates(), clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend)))
+	asOf := time.Now()
+	candidates, stored, err := c.store.readCandidates(ctx, pollTimeout)
 	if err != nil {
 		return Roster{}, err
 	}
-	if roster.Coordinators, err = decodeAll[pb.Coordinator](read.values[0]); err != nil {
-		return Roster{}, err
-	}
+	roster := Roster{AsOf: asOf, Coordinators: candidates}
 	c.listed = false
-	for i, kv := range read.values[0] {
+	for i, kv := range stored {
 		coordinator := roster.Coordinators[i]
 		coordinator.Leader, coordinator.Self = i == 0, string(kv.Key) == c.key()
-		c.listed = c.listed || coordinator.GetSelf()
+		c.listed = c.listed || coordinator.GetSelf() && coordinator.GetStoreId() == c.self.GetStoreId()
 		if coordinator.GetLeader() && coordinator.GetSelf() {
 			roster.Term = Term{c.key(), kv.CreateRevision}
 		}

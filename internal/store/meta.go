@@ -2,7 +2,7 @@ package store
 
 import (
 	"crypto/rand"
-	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,36 +16,19 @@ import (
 // format is the version of the stored layout that this release writes.
 const format = 1
 
-// meta is the store's Meta with its stored bytes. Both are empty in an empty store.
+// meta is the store's Meta, which is empty in an empty store, and what follows from it.
 type meta struct {
 	*storepb.Meta
+	// raw is the stored bytes, which every commit compares. It is empty while lost is set,
+	// so that no commit lands in a store that memory does not follow.
 	raw string
-	// since is when the store id last changed; zero while no store has been seen.
+	// since is when the store id last changed.
 	since time.Time
+	// lost is the store that the rings in memory came from, if etcd has lost it.
+	lost string
+	// lostElsewhere are the lost stores that candidates held at the last roster.
+	lostElsewhere []string
 }
-
-var errWiped = ring.Errorf(pb.Reason_REASON_WRONG_STORE,
-	"the store is empty, as etcd was wiped or replaced, though it held rings; "+wipeAdvice)
-
-var errWipedNeedsForce = ring.Errorf(pb.Reason_REASON_NEEDS_FORCE,
-	"etcd was wiped or replaced, and this change would start a new store and drop the rings that are still served; "+wipeAdvice+", or use --force to start anew")
-
-const wipeAdvice = `bring them back with "restore", from a backup or from "backup --from-memory"`
-
-const wipeWarning = "etcd was wiped, and this change starts a new store: the rings that coordinators still serve are dropped, " +
-	"and clients that hold one keep it until they restart"
-
-// refusedAfterWipe blames the wipe for every outcome of a batch that changed nothing.
-func refusedAfterWipe(outcomes []outcome) []outcome {
-	for i, o := range outcomes {
-		if !errors.Is(o.err, errWipedNeedsForce) {
-			outcomes[i] = outcome{err: errWiped}
-		}
-	}
-	return outcomes
-}
-
-func (m *meta) wiped() bool { return m.raw == "" && !m.since.IsZero() }
 
 // noteMeta records what a call that began at started found. It fails if the rings
 // cannot be taken from that call.
@@ -60,25 +43,32 @@ func (s *Store) noteMeta(raw string, started time.Time) error {
 	s.metaMu.Lock()
 	defer s.metaMu.Unlock()
 	current := s.meta.Load()
-	next := &meta{decoded, raw, current.since}
+	next := *current
+	next.Meta, next.raw = decoded, raw
 	if decoded.GetStoreId() != current.GetStoreId() {
 		// A read that the store's first commit overtook is no sign of a wipe.
 		if started.Before(current.since) {
-			return nil
+			return current.refusal()
 		}
-		next.since = time.Now()
+		next.since, next.lost = time.Now(), s.held(current)
+		if slices.Contains(decoded.GetReplaces(), next.lost) {
+			s.log.Warn("an operator has replaced the store; dropping its rings", "store", next.lost, "next", decoded.GetStoreId())
+		}
 	}
-	s.meta.Store(next)
-	if next.wiped() {
-		return errWiped
+	if accountsFor(decoded, next.lost) {
+		next.lost = ""
+	} else {
+		next.raw = ""
 	}
-	return nil
+	s.meta.Store(&next)
+	return next.refusal()
 }
 
 // orNew gives a copy of m to change, with a fresh id if the store is empty.
 func (m *meta) orNew() *storepb.Meta {
 	if m.raw == "" {
-		return &storepb.Meta{Format: format, StoreId: randomID()}
+		id := randomID()
+		return &storepb.Meta{Format: format, StoreId: id, Replaces: replacing(id, nil, m.allLost())}
 	}
 	return proto.CloneOf(m.Meta)
 }

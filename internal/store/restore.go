@@ -88,6 +88,12 @@ func (s *Store) readRestorable(ctx context.Context, r Restoration) (*contents, e
 	if err != nil {
 		return nil, err
 	}
+	for _, id := range stored.lost {
+		if id != r.Header.GetStoreId() && !r.Force {
+			return nil, ring.Errorf(pb.Reason_REASON_NEEDS_FORCE, `the backup is of store %q, and would drop the rings of store %q, which etcd has lost `+
+				`and coordinators still serve; save them with "backup --from-memory", or use --force if you mean it`, r.Header.GetStoreId(), id)
+		}
+	}
 	names := slices.Sorted(maps.Keys(stored.rings))
 	for _, name := range names {
 		switch current := stored.rings[name].ring; {
@@ -128,7 +134,7 @@ func (s *Store) touchedBy(r Restoration, stored *contents) []string {
 
 // planRestore allows the plan that long to land, if leases are renewed until it does.
 func (s *Store) planRestore(r Restoration, stored *contents, allowance time.Duration) *restorePlan {
-	plan := &restorePlan{stored: stored, response: &pb.RestoreResponse{Backup: r.Header, PreviousStoreId: stored.id, DryRun: r.DryRun}}
+	plan := &restorePlan{stored: stored, response: &pb.RestoreResponse{Backup: r.Header, PreviousStoreId: stored.meta.GetStoreId(), DryRun: r.DryRun}}
 	now, taken := time.Now(), r.Header.GetTime().AsTime().Format(time.RFC3339)
 	for _, name := range s.touchedBy(r, stored) {
 		saved, replaced := r.Rings[name], s.latestOf(stored, name)
@@ -153,8 +159,9 @@ func (s *Store) planRestore(r Restoration, stored *contents, allowance time.Dura
 
 		// Recovery waits out the leases from the time of the freeze, so that must come
 		// after the last renewal by a leader that has yet to hear of the restore.
+		// A leader that holds a lost store may be renewing leases that nothing here shows.
 		frozenAt := now
-		if replaced.CheckNoPrimaries(now) != nil {
+		if replaced.CheckNoPrimaries(now) != nil || saved.Handoff() != nil && len(stored.lost) > 0 {
 			plan.deadline = now.Add(allowance)
 			frozenAt = plan.deadline.Add(staleAfter)
 		}

@@ -92,7 +92,8 @@ func (s *Store) prepareSwap(plan *restorePlan) (swap, error) {
 	if total > s.limits.totalBytes {
 		return w, ring.Errorf(pb.Reason_REASON_LIMIT_REACHED, "the backup's rings would take %d bytes, over the store's limit of %d", total, s.limits.totalBytes)
 	}
-	restored := &storepb.Meta{Format: format, StoreId: plan.response.GetBackup().GetStoreId(), RingCount: uint32(len(plan.response.GetRestored()))}
+	id := plan.response.GetBackup().GetStoreId()
+	restored := &storepb.Meta{Format: format, StoreId: id, RingCount: uint32(len(plan.response.GetRestored())), Replaces: replacing(id, plan.stored.meta, plan.stored.lost)}
 	w.heads = append(w.heads, clientv3.OpPut(s.keys.meta(), encode(restored)), clientv3.OpDelete(s.keys.staged()))
 	return w, nil
 }

@@ -82,7 +82,10 @@ type GetStatusResponse struct {
 	// The coordinator that answers has lost touch with its store.
 	Stale bool `protobuf:"varint,5,opt,name=stale,proto3" json:"stale,omitempty"`
 	// Since that coordinator's rings were last confirmed.
-	Age           *durationpb.Duration `protobuf:"bytes,6,opt,name=age,proto3" json:"age,omitempty"`
+	Age *durationpb.Duration `protobuf:"bytes,6,opt,name=age,proto3" json:"age,omitempty"`
+	// Stores that etcd no longer has, as it was wiped or replaced, and whose rings some
+	// coordinator still holds in memory.
+	LostStoreIds  []string `protobuf:"bytes,7,rep,name=lost_store_ids,json=lostStoreIds,proto3" json:"lost_store_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -159,6 +162,13 @@ func (x *GetStatusResponse) GetAge() *durationpb.Duration {
 	return nil
 }
 
+func (x *GetStatusResponse) GetLostStoreIds() []string {
+	if x != nil {
+		return x.LostStoreIds
+	}
+	return nil
+}
+
 // Coordinator is one process that serves the store.
 type Coordinator struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -172,7 +182,9 @@ type Coordinator struct {
 	Error string `protobuf:"bytes,5,opt,name=error,proto3" json:"error,omitempty"`
 	// The Ed25519 public key of this process, by which the other coordinators know it.
 	// Empty if it has neither TLS nor an access file.
-	PublicKey     []byte `protobuf:"bytes,6,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
+	PublicKey []byte `protobuf:"bytes,6,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
+	// The store whose rings it holds in memory. Empty if it holds none.
+	StoreId       string `protobuf:"bytes,7,opt,name=store_id,json=storeId,proto3" json:"store_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -247,6 +259,13 @@ func (x *Coordinator) GetPublicKey() []byte {
 		return x.PublicKey
 	}
 	return nil
+}
+
+func (x *Coordinator) GetStoreId() string {
+	if x != nil {
+		return x.StoreId
+	}
+	return ""
 }
 
 // EtcdMember is one of the endpoints that the coordinator was given.
@@ -397,14 +416,15 @@ const file_ringward_v1_status_proto_rawDesc = "" +
 	"\n" +
 	"\x18ringward/v1/status.proto\x12\vringward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ringward/v1/load.proto\x1a\x16ringward/v1/ring.proto\"(\n" +
 	"\x10GetStatusRequest\x12\x14\n" +
-	"\x05local\x18\x01 \x01(\bR\x05local\"\x8b\x02\n" +
+	"\x05local\x18\x01 \x01(\bR\x05local\"\xb1\x02\n" +
 	"\x11GetStatusResponse\x12<\n" +
 	"\fcoordinators\x18\x01 \x03(\v2\x18.ringward.v1.CoordinatorR\fcoordinators\x12+\n" +
 	"\x04etcd\x18\x02 \x03(\v2\x17.ringward.v1.EtcdMemberR\x04etcd\x12-\n" +
 	"\x05rings\x18\x03 \x03(\v2\x17.ringward.v1.RingStatusR\x05rings\x12\x19\n" +
 	"\bstore_id\x18\x04 \x01(\tR\astoreId\x12\x14\n" +
 	"\x05stale\x18\x05 \x01(\bR\x05stale\x12+\n" +
-	"\x03age\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x03age\"\xbe\x01\n" +
+	"\x03age\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x03age\x12$\n" +
+	"\x0elost_store_ids\x18\a \x03(\tR\flostStoreIds\"\xd9\x01\n" +
 	"\vCoordinator\x12\x18\n" +
 	"\aaddress\x18\x01 \x01(\tR\aaddress\x124\n" +
 	"\astarted\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x12\x16\n" +
@@ -412,7 +432,8 @@ const file_ringward_v1_status_proto_rawDesc = "" +
 	"\x04self\x18\x04 \x01(\bR\x04self\x12\x14\n" +
 	"\x05error\x18\x05 \x01(\tR\x05error\x12\x1d\n" +
 	"\n" +
-	"public_key\x18\x06 \x01(\fR\tpublicKey\"\x99\x01\n" +
+	"public_key\x18\x06 \x01(\fR\tpublicKey\x12\x19\n" +
+	"\bstore_id\x18\a \x01(\tR\astoreId\"\x99\x01\n" +
 	"\n" +
 	"EtcdMember\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x12\x18\n" +

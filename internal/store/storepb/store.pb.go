@@ -30,9 +30,12 @@ const (
 type Meta struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A coordinator leaves a store alone whose format is newer than its own.
-	Format        uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
-	StoreId       string `protobuf:"bytes,2,opt,name=store_id,json=storeId,proto3" json:"store_id,omitempty"`
-	RingCount     uint32 `protobuf:"varint,3,opt,name=ring_count,json=ringCount,proto3" json:"ring_count,omitempty"`
+	Format    uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
+	StoreId   string `protobuf:"bytes,2,opt,name=store_id,json=storeId,proto3" json:"store_id,omitempty"`
+	RingCount uint32 `protobuf:"varint,3,opt,name=ring_count,json=ringCount,proto3" json:"ring_count,omitempty"`
+	// The stores that an operator gave up for this one, oldest first. A coordinator
+	// that holds the rings of any other keeps them, and does not follow this store.
+	Replaces      []string `protobuf:"bytes,4,rep,name=replaces,proto3" json:"replaces,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -86,6 +89,13 @@ func (x *Meta) GetRingCount() uint32 {
 		return x.RingCount
 	}
 	return 0
+}
+
+func (x *Meta) GetReplaces() []string {
+	if x != nil {
+		return x.Replaces
+	}
+	return nil
 }
 
 // Head is a ring's latest version and the index of its history. A commit is a
@@ -499,12 +509,13 @@ var File_storepb_store_proto protoreflect.FileDescriptor
 
 const file_storepb_store_proto_rawDesc = "" +
 	"\n" +
-	"\x13storepb/store.proto\x12\x11ringward.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18ringward/v1/change.proto\x1a\x16ringward/v1/ring.proto\"X\n" +
+	"\x13storepb/store.proto\x12\x11ringward.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18ringward/v1/change.proto\x1a\x16ringward/v1/ring.proto\"t\n" +
 	"\x04Meta\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x19\n" +
 	"\bstore_id\x18\x02 \x01(\tR\astoreId\x12\x1d\n" +
 	"\n" +
-	"ring_count\x18\x03 \x01(\rR\tringCount\"\xc4\x01\n" +
+	"ring_count\x18\x03 \x01(\rR\tringCount\x12\x1a\n" +
+	"\breplaces\x18\x04 \x03(\tR\breplaces\"\xc4\x01\n" +
 	"\x04Head\x12(\n" +
 	"\x05stamp\x18\x01 \x01(\v2\x12.ringward.v1.StampR\x05stamp\x126\n" +
 	"\bsegments\x18\x02 \x03(\v2\x1a.ringward.store.v1.SegmentR\bsegments\x129\n" +
