@@ -71,6 +71,20 @@ func TestTokenPrintsAnEntry(t *testing.T) {
 	sh.fails(exitUsage, "is not valid", "token a:b --role reader")
 }
 
+func TestTokenTakesItsRingFromTheVariable(t *testing.T) {
+	t.Parallel()
+	sh := offlineShell(t).with("RINGWARD_RING", "cache")
+	path := sh.file("")
+	sh.ok("token narrow --role admin --access-file", path)
+	sh.ok("token narrow --access-file", path)
+	sh.ok("token wide --role admin --ring * --access-file", path)
+	_, principals := accessFileAt(t, path)
+	require.Len(t, principals, 2)
+	assert.Equal(t, map[string]access.Role{"cache": access.Admin}, principals[0].Roles)
+	assert.Len(t, principals[0].Tokens, 2)
+	assert.Equal(t, map[string]access.Role{"*": access.Admin}, principals[1].Roles)
+}
+
 func TestTokenKeepsWhatTheFileHas(t *testing.T) {
 	t.Parallel()
 	sh := offlineShell(t)

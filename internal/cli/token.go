@@ -24,7 +24,8 @@ has already gets one more token, with the roles that it has there.`,
 	}
 	var role, ring, path string
 	addOptionalChoice(cmd, &role, "role", "", "what the token may do", string(access.Reader), string(access.Member), string(access.Admin))
-	cmd.Flags().Var(parsed(&ring, "name", someText), "ring", "the one ring that the role is for (default every ring)")
+	cmd.Flags().Var(parsed(&ring, "name", someText), "ring", `the one ring that the role is for, or "*" for every ring (default "*")`)
+	allowVariables(cmd.Flags(), "ring")
 	addPath(cmd, &path, "access-file", "", "add the entry to this file, and print only the token")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		token := access.NewToken()
@@ -37,7 +38,7 @@ has already gets one more token, with the roles that it has there.`,
 			if err := entry.Check(); err != nil {
 				return usageError{err}
 			}
-		case path == "" || ring != "":
+		case path == "" || cmd.Flags().Changed("ring"):
 			return errNoRole
 		}
 		if path == "" {
