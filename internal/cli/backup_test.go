@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/access"
 	"github.com/ringward/ringward/internal/coordinatortest"
 	"github.com/ringward/ringward/internal/nettest"
 	"github.com/ringward/ringward/internal/store/etcdtest"
@@ -79,12 +81,19 @@ func TestRingsAreSavedFromMemoryAfterAWipe(t *testing.T) {
 	sh.fails(exitFailure, `"backup --from-memory" saves`, "backup --file", path)
 	assert.NoFileExists(t, path)
 	sh.fails(exitFailure, `bring them back with "restore"`, "node add first")
+	restarted := shellAt(t, coordinatortest.OnEtcd(t, etcd.Endpoint).Addr)
+	for _, s := range []shell{sh, restarted} {
+		s.shows("status --ring default", `Warning: etcd was wiped.* memory of [^;]*`+sh.env["RINGWARD_SERVER"]+`.*"backup --from-memory"`)
+	}
+	restarted.fails(exitFailure, "use --force to start anew", "node add first")
 	assert.True(t, decode(t, sh.ok("backup --from-memory -o json --file", path), &pb.BackupReport{}).GetBackup().GetFromMemory())
 	assert.Contains(t, sh.ok("restore --file", path), "replaces version 1 (3 nodes), moving 0")
+	assert.NotContains(t, restarted.ok("status"), "wiped")
 	assert.Equal(t, digest, other.ring("default").GetDigest())
 	other.ok("node add first")
 
 	etcd.Stop()
+	other.fails(exitUnavailable, fromMemoryAdvice, "backup --file", path)
 	assert.Contains(t, other.ok("backup --from-memory --file", path), "Saved 1 ring")
 }
 
@@ -149,4 +158,33 @@ func TestTheLargestRingIsBackedUp(t *testing.T) {
 	saved := decode(t, sh.ok("backup -o json --file", path), &pb.BackupReport{})
 	restored := decode(t, target.ok("restore -o json --file", path), &pb.RestoreResponse{})
 	assert.Equal(t, saved.GetRings()[0].GetStamp().GetDigest(), restored.GetRestored()[0].GetStamp().GetDigest())
+}
+
+func TestAStalledRestoreEndsWithItsCredentialOrItsTime(t *testing.T) {
+	t.Parallel()
+	security := coordinatortest.NewSecurity(t, coordinatortest.Holder("ops", "ops", access.Admin, access.AllRings))
+	sh := shellAt(t, security.Embedded(t).Addr).with("RINGWARD_CA_FILE", security.CA.CertFile).with("RINGWARD_TOKEN", security.AdminToken)
+	file, _ := sh.warns("backup --file -")
+	stalled := func(s shell) (shell, io.Writer) {
+		reader, writer := io.Pipe()
+		t.Cleanup(func() { assert.NoError(t, writer.Close()) })
+		s.stdin = reader
+		return s, writer
+	}
+	nextRestoreWorks := func() {
+		require.Eventually(t, func() bool { return sh.reading(file).start("restore --dry-run --file -").wait() == exitOK }, patience, 5*time.Millisecond)
+	}
+
+	revoked, source := stalled(sh.with("RINGWARD_TOKEN", "ops"))
+	upload := revoked.start("restore --file -")
+	_, err := io.WriteString(source, file[:10])
+	require.NoError(t, err)
+	security.SetPrincipals(t)
+	assert.Equal(t, exitFailure, upload.wait())
+	assert.Contains(t, upload.stderr.String(), "revoked")
+	nextRestoreWorks()
+
+	slow, _ := stalled(sh)
+	assert.Equal(t, exitUnavailable, slow.start("restore --timeout 300ms --file -").wait())
+	nextRestoreWorks()
 }

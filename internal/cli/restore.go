@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,26 +50,51 @@ func restoreCommand(p Process) *cobra.Command {
 	return cmd
 }
 
+// upload listens while it sends, so a refusal or the timeout ends it even if the file has stalled.
 func (r *remote) upload(ctx context.Context, c *client.Client, options *pb.RestoreRequest, file io.Reader) (*pb.RestoreResponse, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	stream, err := c.API().Restore(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// Send fails only once the call has ended, and CloseAndRecv then says why.
+	read := make(chan error, 1)
+	go func() {
+		err := sendFile(stream, options, file)
+		if read <- err; err != nil {
+			cancel()
+			return
+		}
+		_ = stream.CloseSend() // it never fails
+	}()
+	response := &pb.RestoreResponse{}
+	err = stream.RecvMsg(response)
+	select {
+	case unreadable := <-read:
+		if !options.GetDryRun() {
+			r.advice.unreachable, r.advice.timeout = restoreDoubtAdvice, restoreDoubtAdvice
+		}
+		return response, cmp.Or(unreadable, err)
+	default:
+		// A coordinator restores nothing before the end of the stream.
+		r.advice.timeout = "nothing was restored, as the file was not all read and sent; check its source, or raise --timeout"
+		return response, err
+	}
+}
+
+// sendFile fails only if the file does. Send fails once the call has ended, and its reply says why.
+func sendFile(stream pb.CoordinatorService_RestoreClient, options *pb.RestoreRequest, file io.Reader) error {
 	for next := options; stream.Send(next) == nil; {
 		data := make([]byte, backup.ChunkBytes)
 		count, err := io.ReadFull(file, data)
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, err
+			return err
 		}
 		next = &pb.RestoreRequest{Data: data[:count]}
 	}
-	if !options.GetDryRun() {
-		r.advice.unreachable, r.advice.timeout = restoreDoubtAdvice, restoreDoubtAdvice
-	}
-	return stream.CloseAndRecv()
+	return nil
 }
 
 func describeRestore(response *pb.RestoreResponse) string {

@@ -37,6 +37,7 @@ func (s *Server) interceptors() []grpc.ServerOption {
 			logging.StreamServerInterceptor(logger, logOptions...),
 			recovery.StreamServerInterceptor(onPanic),
 			s.authorizeStream,
+			endStalls,
 		),
 	}
 }

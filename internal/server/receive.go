@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
-	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -65,7 +64,7 @@ func (c *claim) receive(ctx context.Context, request proto.Message) error {
 	if err := c.admit(size); err != nil {
 		return err
 	}
-	parts, err := readInTime(stream, size)
+	parts, err := readInTime(ctx, stream, size)
 	if err != nil {
 		return unreadable(err)
 	}
@@ -89,24 +88,19 @@ func (c *claim) receive(ctx context.Context, request proto.Message) error {
 	return unreadable(proto.Unmarshal(wire, request))
 }
 
-func readInTime(stream rawStream, size int) (mem.BufferSlice, error) {
+func readInTime(ctx context.Context, stream rawStream, size int) (mem.BufferSlice, error) {
 	if size <= smallBytes {
 		return stream.Read(size)
 	}
 	var parts mem.BufferSlice
-	read := make(chan error, 1)
-	// The end of the call ends a read that is given up.
-	go func() {
-		var err error
+	err := receiveInTime(ctx, func() (err error) {
 		parts, err = stream.Read(size)
-		read <- err
-	}()
-	select {
-	case err := <-read:
-		return parts, err
-	case <-time.After(receiveTimeout):
-		return nil, errSlowSender
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
+	return parts, nil
 }
 
 func (c *claim) decompress(parts mem.BufferSlice, name string) ([]byte, error) {
