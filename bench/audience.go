@@ -11,8 +11,7 @@ import (
 // feed is a server that tells streams of changes.
 type feed struct {
 	name, address string
-	// subscribe returns once the stream is sure to get the next change. next waits
-	// for a change and gives its version.
+	// subscribe adds a stream. next waits for its next arrival, and gives the version.
 	subscribe func(context.Context, *grpc.ClientConn) (next func() (uint64, error), err error)
 	// change commits a step and gives its version.
 	change func(step) (uint64, error)
@@ -31,15 +30,11 @@ type arrival struct {
 	err     error
 }
 
-// gather opens the lab's streams, which end with ctx.
-func (l *lab) gather(ctx context.Context, f feed) (audience, error) {
-	a := audience{f, make(chan arrival, l.streams)}
-	for range l.connections {
-		connection, err := l.dial(f.address)
-		if err != nil {
-			return a, err
-		}
-		for range l.streams / l.connections {
+// gather opens so many streams on each connection. They end with ctx.
+func gather(ctx context.Context, f feed, connections []*grpc.ClientConn, each int) (audience, error) {
+	a := audience{f, make(chan arrival, each*len(connections))}
+	for _, connection := range connections {
+		for range each {
 			next, err := f.subscribe(ctx, connection)
 			if err != nil {
 				return a, err
@@ -71,6 +66,11 @@ func (a audience) announce(ctx context.Context, s step) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
+	return a.await(ctx, start, version)
+}
+
+// await gives the time from start until the last stream has arrived at a version.
+func (a audience) await(ctx context.Context, start time.Time, version uint64) (time.Duration, error) {
 	var slowest time.Duration
 	for range cap(a.arrivals) {
 		select {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -11,7 +12,7 @@ import (
 
 // Each section checks its contenders' answers, so running it is most of the test.
 func TestSectionsMeetTheTargetsThatNeedNoClock(t *testing.T) {
-	timed := []unit{nanoseconds, milliseconds, thousandsPerSecond}
+	timed := []unit{anyTime, nanoseconds, milliseconds, thousandsPerSecond}
 	for _, s := range sections {
 		t.Run(s.name, func(t *testing.T) {
 			size := quickScale
@@ -20,6 +21,9 @@ func TestSectionsMeetTheTargetsThatNeedNoClock(t *testing.T) {
 				size.nodes = fullScale.nodes
 			}
 			measured, err := s.run(t.Context(), size)
+			if errors.Is(err, errors.ErrUnsupported) {
+				t.Skip(err)
+			}
 			require.NoError(t, err)
 			require.NotEmpty(t, measured.verdicts)
 			for _, v := range measured.verdicts {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -59,16 +58,14 @@ func measureFlood(ctx context.Context, l *lab) (result, error) {
 	if err != nil {
 		return out, err
 	}
-	coordinator, err := l.startProcess(ctx, program, "--data-dir", filepath.Join(l.dir, "flooded"), "--log-level", "warn")
+	coordinator, err := l.launch(ctx, program, "flooded")
 	if err != nil {
 		return out, err
 	}
-	quiet, quietErr := l.dial(coordinator.address)
 	connection, err := l.dial(coordinator.address)
-	if err := errors.Join(quietErr, err); err != nil {
+	if err != nil {
 		return out, err
 	}
-	l.api = pb.NewCoordinatorServiceClient(quiet)
 	name, err := l.createRing(ctx, &pb.Settings{}, newFleet(l.nodes).nodes())
 	if err != nil {
 		return out, err

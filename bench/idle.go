@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"time"
 )
 
 var (
@@ -17,7 +15,7 @@ func measureIdle(ctx context.Context, l *lab) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	coordinator, err := l.startProcess(ctx, program, "--data-dir", filepath.Join(l.dir, "idle"))
+	coordinator, err := l.launch(ctx, program, "idle")
 	if err != nil {
 		return result{}, err
 	}
@@ -48,20 +46,4 @@ func measureIdle(ctx context.Context, l *lab) (result, error) {
 			alone(measure+", new versions", versions, made).atMost(0),
 		},
 	}, nil
-}
-
-// loadOver gives the cores that the process uses, on average, in the time to come.
-func (p process) loadOver(ctx context.Context, window time.Duration) (float64, error) {
-	before, err := p.cpuSeconds()
-	if err != nil {
-		return 0, err
-	}
-	start := time.Now()
-	select {
-	case <-time.After(window):
-	case <-ctx.Done():
-		return 0, ctx.Err()
-	}
-	after, err := p.cpuSeconds()
-	return (after - before) / time.Since(start).Seconds(), err
 }

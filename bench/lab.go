@@ -27,9 +27,12 @@ type lab struct {
 	scale
 	dir         string
 	coordinator string
+	webURL      string
 	api         pb.CoordinatorServiceClient
 	rings       int
 	closers     []func() error
+	// secured, once set, goes for all processes, connections and clients that follow.
+	secured *secrets
 }
 
 func openLab(ctx context.Context, size scale) (*lab, error) {
@@ -71,7 +74,7 @@ func (l *lab) startCoordinator(ctx context.Context) error {
 	}
 	serving, stop := context.WithCancel(ctx)
 	l.serve(func() error { return s.Serve(serving, rpc, web) }, stop)
-	l.coordinator = rpc.Addr().String()
+	l.coordinator, l.webURL = rpc.Addr().String(), "http://"+web.Addr().String()
 	connection, err := l.dial(l.coordinator)
 	l.api = pb.NewCoordinatorServiceClient(connection)
 	return err
@@ -89,11 +92,23 @@ func (l *lab) serve(run func() error, stop func()) {
 
 // dial gives every contender the same default gRPC client.
 func (l *lab) dial(address string, options ...grpc.DialOption) (*grpc.ClientConn, error) {
-	connection, err := grpc.NewClient(address, append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))...)
+	security := []grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials())}
+	if l.secured != nil {
+		security = l.secured.dialOptions()
+	}
+	connection, err := grpc.NewClient(address, append(security, options...)...)
 	if err == nil {
 		l.onClose(connection.Close)
 	}
 	return connection, err
+}
+
+func (l *lab) dialMany(address string, count int) (connections []*grpc.ClientConn, err error) {
+	connections = make([]*grpc.ClientConn, count)
+	for i := 0; err == nil && i < count; i++ {
+		connections[i], err = l.dial(address)
+	}
+	return connections, err
 }
 
 // createRing gives the name of a new ring.
@@ -118,6 +133,9 @@ func (l *lab) changeRing(ctx context.Context, name string, s step) (uint64, erro
 
 // connect makes a client that closes with the lab.
 func (l *lab) connect(servers string, options ...client.Option) (*client.Client, error) {
+	if l.secured != nil {
+		options = append(l.secured.clientOptions(), options...)
+	}
 	c, err := client.New(servers, options...)
 	if err == nil {
 		l.onClose(c.Close)

@@ -62,6 +62,10 @@ func run(names []string, size scale, profile string) (err error) {
 	for _, s := range chosen {
 		start := time.Now()
 		measured, err := s.run(ctx, size)
+		if errors.Is(err, errors.ErrUnsupported) {
+			fmt.Fprintf(os.Stderr, "%s is left out: %v\n", s.name, err)
+			continue
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}

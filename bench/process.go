@@ -3,31 +3,38 @@ package main
 import (
 	"bufio"
 	"context"
-	"errors"
+	"flag"
 	"fmt"
-	"io"
-	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"sync"
+
+	pb "github.com/ringward/ringward/api/ringward/v1"
 )
 
-var cpuMetric = regexp.MustCompile(`(?m)^process_cpu_seconds_total (\S+)$`)
+var builtCoordinator = flag.String("coordinator", "", "run this `program` in the sections that would build the coordinator")
 
 // process is the coordinator's own program, for what cannot be measured from within:
-// its CPU time and its death.
+// its start, its CPU time, its memory and its death.
 type process struct {
-	address, httpURL string
-	// kill returns once the process is gone.
-	kill func()
+	address string
+	system  *os.Process
+	// wait returns once the process is gone.
+	wait func()
 }
 
 // buildCoordinator gives the program's path. The working directory is this module's.
-func (l *lab) buildCoordinator(ctx context.Context) (string, error) {
-	program := filepath.Join(l.dir, "coordinator.exe")
+func (*lab) buildCoordinator(ctx context.Context) (string, error) {
+	if *builtCoordinator != "" {
+		return *builtCoordinator, nil
+	}
+	// It outlives the lab, so that the next section need not link it again.
+	program, err := filepath.Abs("../bin/bench-coordinator.exe")
+	if err != nil {
+		return "", err
+	}
 	// Without debugging information it links in half the time.
 	build := exec.CommandContext(ctx, "go", "build", "-C", "..", "-buildvcs=false", "-ldflags=-w", "-o", program, "./cmd/coordinator")
 	if output, err := build.CombinedOutput(); err != nil {
@@ -38,31 +45,26 @@ func (l *lab) buildCoordinator(ctx context.Context) (string, error) {
 
 // startProcess runs a coordinator until it is killed, ctx ends or the lab closes.
 func (l *lab) startProcess(ctx context.Context, program string, flags ...string) (process, error) {
-	ctx, cancel := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, program, append([]string{"serve", "--listen", anyLoopbackPort, "--http", anyLoopbackPort}, flags...)...)
 	var log strings.Builder
 	cmd.Stderr = &log
-	p := process{kill: sync.OnceFunc(func() {
-		cancel()
-		_ = cmd.Wait() // it only reports the kill
+	banner, err := cmd.StdoutPipe()
+	if err != nil {
+		return process{}, err
+	}
+	if err := cmd.Start(); err != nil {
+		return process{}, err
+	}
+	p := process{system: cmd.Process, wait: sync.OnceFunc(func() {
+		_ = cmd.Wait() // it only reports the signal
 	})}
 	l.onClose(func() error {
 		p.kill()
 		return nil
 	})
-	banner, err := cmd.StdoutPipe()
-	if err != nil {
-		return p, err
-	}
-	if err := cmd.Start(); err != nil {
-		return p, err
-	}
 	for lines := bufio.NewScanner(banner); lines.Scan(); {
-		switch words := strings.Fields(lines.Text()); {
-		case len(words) > 1 && words[0] == "gRPC":
+		if words := strings.Fields(lines.Text()); len(words) > 1 && words[0] == "gRPC" {
 			p.address = words[1]
-		case len(words) > 1 && words[0] == "HTTP":
-			p.httpURL = words[1]
 			return p, nil
 		}
 	}
@@ -70,19 +72,26 @@ func (l *lab) startProcess(ctx context.Context, program string, flags ...string)
 	return p, fmt.Errorf("the coordinator did not start: %s", &log)
 }
 
-// cpuSeconds is the process's user and system time so far.
-func (p process) cpuSeconds() (float64, error) {
-	response, err := http.Get(p.httpURL + "/metrics")
+// launch makes a process, with a data directory of the given name, the lab's coordinator.
+func (l *lab) launch(ctx context.Context, program, data string, flags ...string) (process, error) {
+	if l.secured != nil {
+		flags = append(l.secured.serveFlags(), flags...)
+	}
+	p, err := l.startProcess(ctx, program, append([]string{"--data-dir", filepath.Join(l.dir, data), "--log-level", "warn"}, flags...)...)
 	if err != nil {
-		return 0, err
+		return p, err
 	}
-	metrics, err := io.ReadAll(response.Body)
-	if err := errors.Join(err, response.Body.Close()); err != nil {
-		return 0, err
+	connection, err := l.dial(p.address)
+	l.coordinator, l.api = p.address, pb.NewCoordinatorServiceClient(connection)
+	return p, err
+}
+
+func (p process) kill() { p.end(os.Kill) }
+
+// end returns once the process is gone.
+func (p process) end(signal os.Signal) {
+	if p.system.Signal(signal) != nil {
+		_ = p.system.Kill() // it is gone already, or this system has no other signal
 	}
-	match := cpuMetric.FindSubmatch(metrics)
-	if match == nil {
-		return 0, errors.New("the coordinator's metrics have no CPU time on this system")
-	}
-	return strconv.ParseFloat(string(match[1]), 64)
+	p.wait()
 }

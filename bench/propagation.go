@@ -23,7 +23,11 @@ func measurePropagation(ctx context.Context, l *lab) (result, error) {
 		if err != nil {
 			return out, err
 		}
-		a, err := l.gather(ctx, f)
+		connections, err := l.dialMany(f.address, l.connections)
+		if err != nil {
+			return out, err
+		}
+		a, err := gather(ctx, f, connections, l.streams/l.connections)
 		if err != nil {
 			return out, err
 		}

@@ -26,6 +26,10 @@ type scale struct {
 	slowEvents  int
 	idleMembers int
 	idleTime    time.Duration
+	// sceneNodes are the sizes of a medium and a large ring, and sceneRings is many rings.
+	sceneNodes [2]int
+	sceneRings int
+	readTurn   time.Duration
 	// soakChanges is a multiple of 20.
 	soakChanges int
 }
@@ -34,6 +38,7 @@ var (
 	fullScale = scale{
 		lookupSizes: []int{10, 100, 1000, 10_000}, schemeSizes: []int{100, 1000}, nodes: 1000, keys: 1 << 16, churn: 200,
 		streams: 1000, connections: 50, callers: 64, shards: 1 << 16, drains: 3,
+		sceneNodes: [2]int{300, 10_000}, sceneRings: 1000, readTurn: 20 * time.Millisecond,
 		rounds: 9, events: 31, lookupTurn: 50 * time.Millisecond, rpcTurn: 500 * time.Millisecond,
 		slowEvents: 3, idleMembers: 5000, idleTime: 15 * time.Second, soakChanges: 100_000,
 	}
@@ -41,6 +46,7 @@ var (
 		caveat:      " **Toy sizes: these figures say nothing about the targets.**",
 		lookupSizes: []int{10, 100}, schemeSizes: []int{10, 50}, nodes: 50, keys: 1 << 12, churn: 10,
 		streams: 20, connections: 4, callers: 4, shards: 1 << 8, drains: 1,
+		sceneNodes: [2]int{10, 100}, sceneRings: 3,
 		rounds: 3, events: 3, lookupTurn: 2 * time.Millisecond, rpcTurn: 20 * time.Millisecond,
 		slowEvents: 1, idleMembers: 20, idleTime: 500 * time.Millisecond, soakChanges: 400,
 	}

@@ -23,7 +23,19 @@ var (
 	thousandsPerSecond = unit{format: "%.1f k/s", higherIsBetter: true}
 )
 
-func (u unit) show(value float64) string { return fmt.Sprintf(u.format, value) }
+// anyTime is nanoseconds, shown in the unit that suits each value.
+var anyTime = unit{format: "%.3g %s"}
+
+func (u unit) show(value float64) string {
+	if u != anyTime {
+		return fmt.Sprintf(u.format, value)
+	}
+	names := []string{"ns", "µs", "ms", "s"}
+	for len(names) > 1 && value >= 999.5 {
+		value, names = value/1000, names[1:]
+	}
+	return fmt.Sprintf(u.format, value, names[0])
+}
 
 func inMilliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
