@@ -16,6 +16,8 @@ RUN --mount=type=cache,target=/root/.cache/go-build \
 # The release of etcd that go.mod names, and so the one that Ringward is tested with.
 RUN --mount=type=cache,target=/root/.cache/go-build \
     GOOS=$TARGETOS GOARCH=$TARGETARCH go build -buildvcs=false -o /out/etcd -ldflags "-s -w" go.etcd.io/etcd/server/v3
+RUN --mount=type=cache,target=/root/.cache/go-build \
+    GOOS=$TARGETOS GOARCH=$TARGETARCH go build -buildvcs=false -modfile=tools/etcd/go.mod -o /out/etcdctl -ldflags "-s -w" go.etcd.io/etcd/etcdctl/v3
 RUN mkdir /out/data
 
 FROM scratch AS base
@@ -26,7 +28,7 @@ ENV PATH=/usr/local/bin
 USER 65532:65532
 
 FROM base AS etcd
-COPY --from=build /out/etcd /usr/local/bin/
+COPY --from=build /out/etcd /out/etcdctl /usr/local/bin/
 EXPOSE 2379 2380
 ENTRYPOINT ["etcd"]
 

@@ -44,6 +44,7 @@ func TestChartRefuses(t *testing.T) {
 		secured + "--set access.secret=":                    "access.secret is not set",
 		secured + "--set etcd.secret=":                      "etcd.secret is not set",
 		secured + "--set example.enabled=true":              "example.secret is not set",
+		secured + "--set podMonitor.enabled=true":           "podMonitor.secret is not set",
 		secured + "--set insecure=true":                     `tls.secret is "ringward-coordinator", but insecure=true would not use it`,
 		secured + "--set etcd.endpoints={http://etcd:2379}": `etcd.endpoints has "http://etcd:2379"`,
 		secured + "--set etcd.compactionRetention=0m":       "compactionRetention",
@@ -71,6 +72,7 @@ func TestChartRuns(t *testing.T) {
 			// The pod would not be root, which memcached refuses to be.
 			in.members[0].argv = append(in.members[0].argv, "--user=nobody")
 			in.check("Helm")
+			in.scrapeAsThePodMonitor(variants[variant])
 		})
 	}
 }

@@ -3,7 +3,9 @@ package deploy_test
 import (
 	"crypto/tls"
 	"net/http"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -72,6 +74,8 @@ func (in installation) check(recipe string) {
 	admin.awaitOutput("coordinator lookup key --ring cache -o tsv", "example-0")
 	admin.run("coordinator load cache") // only the leader has it
 
+	in.freeSpace(recipe)
+
 	stopEtcd[1]()
 	stopEtcd[2]()
 	// Without a quorum, the last member is not ready, and nor is it restarted.
@@ -88,6 +92,22 @@ func (in installation) check(recipe string) {
 		in.awaitProbes(p)
 		assert.Contains(t, admin.run("coordinator lookup key --ring cache --stale --server "+in.address(p.host)+":7400"), "example-0")
 	}
+}
+
+// freeSpace runs the runbook's etcdctl where the manual does: in etcd's container, or on its machine.
+func (in installation) freeSpace(recipe string) {
+	member := in.etcd[0]
+	variables, sh := member.env, in.shell
+	if recipe == "systemd" {
+		variables = strings.Fields(strings.ReplaceAll(documented(in.t, "etcdctl with systemd"), "export ", ""))
+		sh = sh.with("PATH=" + os.Getenv("PATH")) // Debian's
+	}
+	for _, variable := range variables {
+		if strings.HasPrefix(variable, "ETCDCTL_") {
+			sh = sh.with(in.local(member, variable))
+		}
+	}
+	assert.Equal(in.t, len(in.etcd), strings.Count(sh.run(documented(in.t, "Freeing space in etcd")), "Finished defragmenting"))
 }
 
 // follower waits until a coordinator reaches both others and all of etcd, and gives one that does not lead.

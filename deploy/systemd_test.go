@@ -19,7 +19,7 @@ func TestUnit(t *testing.T) {
 }
 
 func TestSystemd(t *testing.T) {
-	need(t, "etcd", "openssl")
+	need(t, "etcd", "etcdctl", "openssl")
 	in := installation{site: newSite(t)}
 	setting := func(name string) string {
 		return strings.TrimSpace(strings.TrimPrefix(linesWith(read(t, "systemd/ringward.service"), "^"+name+"="), name+"="))

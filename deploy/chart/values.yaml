@@ -56,6 +56,14 @@ spread:
   machines: DoNotSchedule
   zones: ScheduleAnyway
 
+# Has the Prometheus operator scrape the coordinators. It needs the operator's PodMonitor type.
+podMonitor:
+  enabled: false
+  # Those that your Prometheus selects monitors by.
+  labels: {}
+  # A Secret with the coordinators' ca.crt, and a token that has the role reader on "*".
+  secret: ""
+
 # memcached pods that join a ring through the agent.
 example:
   enabled: false

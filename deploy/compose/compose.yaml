@@ -30,6 +30,11 @@ x-etcd: &etcd
     # A peer is known by its certificate's name, whatever address it calls from.
     ETCD_PEER_CERT_ALLOWED_CN: etcd
     ETCD_PEER_SKIP_CLIENT_SAN_VERIFICATION: "true"
+    # For "docker compose exec ... etcdctl".
+    ETCDCTL_ENDPOINTS: https://etcd-1:2379,https://etcd-2:2379,https://etcd-3:2379
+    ETCDCTL_CACERT: /etc/ringward/etcd/ca.crt
+    ETCDCTL_CERT: /etc/ringward/etcd/tls.crt
+    ETCDCTL_KEY: /etc/ringward/etcd/tls.key
 
 x-etcd-secret: &etcd-secret
   {type: bind, source: ../../secrets/etcd, target: /etc/ringward/etcd, read_only: true, bind: {create_host_path: false}}

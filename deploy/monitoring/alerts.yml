@@ -26,6 +26,12 @@ groups:
         annotations:
           summary: "No coordinator of {{ $labels.job }} leads, so leases are not being renewed."
           runbook_url: https://github.com/ringward/ringward/blob/main/docs/monitoring.md#ringwardnoleader
+      - alert: RingwardStoreLost
+        expr: max by (namespace, job) (ringward_store_lost) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The etcd of {{ $labels.job }} was wiped or replaced. Restart no coordinator before backup --from-memory."
+          runbook_url: https://github.com/ringward/ringward/blob/main/docs/monitoring.md#ringwardstorelost
       - alert: RingwardCoordinatorStale
         expr: ringward_store_age_seconds > 10
         for: 1m

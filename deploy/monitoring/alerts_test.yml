@@ -46,6 +46,19 @@ tests:
         eval_time: 80m
         exp_samples: [{labels: '{job="ringward", severity="critical"}', value: 1}]
 
+  - name: "RingwardStoreLost: one coordinator's word is enough"
+    interval: 1m
+    input_series:
+      - {series: 'ringward_store_lost{job="ringward", instance="a"}', values: 0x90}
+      - {series: 'ringward_store_lost{job="ringward", instance="b"}', values: 0x79 1x10}
+    promql_expr_test:
+      - expr: &RingwardStoreLost sum without (alertname, alertstate) (ALERTS{alertname="RingwardStoreLost", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+      - expr: *RingwardStoreLost
+        eval_time: 80m
+        exp_samples: [{labels: '{job="ringward", severity="critical"}', value: 1}]
+
   - name: "RingwardCoordinatorStale: only the coordinator that stays cut off is named"
     interval: 1m
     input_series:

@@ -43,12 +43,10 @@ func TestARealPrometheusHasDataForEveryQuery(t *testing.T) {
 	registry.MustRegister(clientmetrics.NewCollector(c))
 	service := httptest.NewServer(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	t.Cleanup(service.Close)
-	server := startPrometheus(t, fmt.Sprintf(`
-global: {scrape_interval: 200ms}
-scrape_configs:
-  - {job_name: ringward, scheme: https, tls_config: {ca_file: %q}, authorization: {credentials: %q}, static_configs: [targets: [%q]]}
+	server := startPrometheus(t, documentedScrape(t, security, coordinator.HTTPAddr)+fmt.Sprintf(`
   - {job_name: service, static_configs: [targets: [%q]]}
-`, security.CA.CertFile, security.AdminToken, coordinator.HTTPAddr, service.Listener.Addr()))
+global: {scrape_interval: 200ms}
+`, service.Listener.Addr()))
 	work := startTraffic(t, c)
 
 	queries := dashboardQueries(t)
@@ -74,6 +72,16 @@ scrape_configs:
 			assert.Contains(t, documented, name)
 		}
 	}
+}
+
+// documentedScrape is the manual's configuration, with this test's files and its one target.
+func documentedScrape(t *testing.T, security *coordinatortest.Security, target string) string {
+	t.Helper()
+	token := filepath.Join(t.TempDir(), "token")
+	require.NoError(t, os.WriteFile(token, []byte(security.AdminToken+"\n"), 0o600))
+	config, _, found := strings.Cut(captures("(?s)(scrape_configs:.*?)```", read(t, manual))[0], "targets:")
+	require.True(t, found)
+	return strings.NewReplacer("ca.crt", security.CA.CertFile, "prometheus.token", token).Replace(config) + fmt.Sprintf("targets: [%q]", target)
 }
 
 // dashboardQueries fills in the variables as Grafana would.

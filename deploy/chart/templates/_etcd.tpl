@@ -8,3 +8,10 @@
 {{- $root := first . -}}
 {{ ternary "http" "https" $root.Values.insecure }}://{{ index . 1 }}.{{ $root.Release.Name }}-etcd.{{ $root.Release.Namespace }}.svc:{{ last . }}
 {{- end }}
+
+{{/* The bundled members' client URLs, with commas between. */}}
+{{- define "ringward.etcdEndpoints" -}}
+{{- range $i, $member := include "ringward.etcdMembers" . | splitList " " -}}
+{{ if $i }},{{ end }}{{ include "ringward.etcdURL" (list $ $member 2379) }}
+{{- end }}
+{{- end }}

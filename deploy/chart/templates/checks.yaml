@@ -13,6 +13,9 @@
 {{- $_ := set $secrets "etcd.secret" $v.etcd.secret }}
 {{- $_ := set $secrets "etcd.clientSecret" $v.etcd.clientSecret }}
 {{- end }}
+{{- if $v.podMonitor.enabled }}
+{{- $_ := set $secrets "podMonitor.secret" $v.podMonitor.secret }}
+{{- end }}
 {{- if $v.example.enabled }}
 {{- $_ := set $secrets "example.secret" $v.example.secret }}
 {{- end }}

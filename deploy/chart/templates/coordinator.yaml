@@ -1,11 +1,6 @@
 {{- $self := list . "coordinator" .Values.coordinator }}
 {{- $secrets := dict "coordinator" .Values.tls.secret "client-ca" .Values.tls.clientCASecret "access" .Values.access.secret "etcd-client" .Values.etcd.clientSecret }}
-{{- $endpoints := .Values.etcd.endpoints }}
-{{- if not $endpoints }}
-{{- range include "ringward.etcdMembers" . | splitList " " }}
-{{- $endpoints = append $endpoints (include "ringward.etcdURL" (list $ . 2379)) }}
-{{- end }}
-{{- end }}
+{{- $endpoints := join "," .Values.etcd.endpoints | default (include "ringward.etcdEndpoints" .) }}
 {{- $service := printf "%s.%s.svc" .Release.Name .Release.Namespace -}}
 apiVersion: apps/v1
 kind: StatefulSet
@@ -37,7 +32,7 @@ spec:
         - --listen=0.0.0.0:7400
         - --http=0.0.0.0:7401
         - --advertise=[$(POD_IP)]:7400
-        - {{ printf "--etcd=%s" (join "," $endpoints) | quote }}
+        - {{ printf "--etcd=%s" $endpoints | quote }}
         - {{ printf "--etcd-prefix=%s" .Values.etcd.prefix | quote }}
         {{- if .Values.etcd.clientSecret }}
         - --etcd-cacert=/etc/ringward/etcd-client/ca.crt

@@ -56,6 +56,13 @@ spec:
         {{- end }}
         env:
         - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+        # For "kubectl exec ... etcdctl".
+        - {name: ETCDCTL_ENDPOINTS, value: {{ include "ringward.etcdEndpoints" . | quote }} }
+        {{- if not .Values.insecure }}
+        - {name: ETCDCTL_CACERT, value: /etc/ringward/etcd/ca.crt}
+        - {name: ETCDCTL_CERT, value: /etc/ringward/etcd/tls.crt}
+        - {name: ETCDCTL_KEY, value: /etc/ringward/etcd/tls.key}
+        {{- end }}
         ports:
         - {name: client, containerPort: 2379}
         - {name: peer, containerPort: 2380}
