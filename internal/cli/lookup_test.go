@@ -129,7 +129,7 @@ func TestLookupStreamsFromOneVersion(t *testing.T) {
 	lookup.stdout.await(t, "second\tn0\n$")
 }
 
-func BenchmarkLookupFileAsTSV(b *testing.B) {
+func BenchmarkLookupFile(b *testing.B) {
 	coordinator := coordinatortest.Embedded(b)
 	_, err := coordinator.API.ApplyRing(b.Context(), demoRing())
 	require.NoError(b, err)
@@ -138,11 +138,15 @@ func BenchmarkLookupFileAsTSV(b *testing.B) {
 	for i := range keys {
 		fmt.Fprintf(&file, "user:%d\n", i)
 	}
-	for b.Loop() {
-		require.Equal(b, exitOK, Run(b.Context(), Process{
-			Args: strings.Fields("coordinator lookup -o tsv --file - --server " + coordinator.Addr), Getenv: func(string) string { return "" },
-			Stdin: strings.NewReader(file.String()), Stdout: io.Discard, Stderr: b.Output(),
-		}))
+	for _, format := range []string{formatTSV, formatTable, formatJSON} {
+		b.Run(format, func(b *testing.B) {
+			for b.Loop() {
+				require.Equal(b, exitOK, Run(b.Context(), Process{
+					Args: []string{"coordinator", "lookup", "-o", format, "--file", "-", "--server", coordinator.Addr}, Getenv: func(string) string { return "" },
+					Stdin: strings.NewReader(file.String()), Stdout: io.Discard, Stderr: b.Output(),
+				}))
+			}
+			b.ReportMetric(float64(keys*b.N)/b.Elapsed().Seconds(), "keys/s")
+		})
 	}
-	b.ReportMetric(float64(keys*b.N)/b.Elapsed().Seconds(), "keys/s")
 }
