@@ -17,6 +17,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/tooltest"
 )
 
 // debianPython is the one that sees Debian's modules.
@@ -119,7 +120,7 @@ func topologyCluster(random *rand.Rand, count int) cluster {
 
 // askDriver gives, for each cluster and key, the token and the replicas.
 func askDriver(t *testing.T, clusters ...cluster) [][]string {
-	need(t, "python3-cassandra", exec.CommandContext(t.Context(), debianPython, "-I", "-c", "import cassandra").Run())
+	tooltest.Need(t, "the Debian package python3-cassandra", exec.CommandContext(t.Context(), debianPython, "-I", "-c", "import cassandra").Run())
 	var input strings.Builder
 	for _, c := range clusters {
 		strategy, options := "SimpleStrategy", map[string]int{"replication_factor": c.replicas}

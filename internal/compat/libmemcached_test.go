@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/tooltest"
 )
 
 func TestLibmemcached(t *testing.T) {
@@ -14,7 +15,7 @@ func TestLibmemcached(t *testing.T) {
 	compiler := needProgram(t, "gcc", "cc")
 	findHeader := exec.CommandContext(t.Context(), compiler, "-E", "-")
 	findHeader.Stdin = strings.NewReader("#include <libmemcached/memcached.h>\n")
-	need(t, "libmemcached-dev", findHeader.Run())
+	tooltest.Need(t, "the Debian package libmemcached-dev", findHeader.Run())
 
 	program := filepath.Join(t.TempDir(), "libmemcached")
 	outputLines(t, "", compiler, "-Wall", "-Werror", "-o", program, "testdata/libmemcached.c", "-lmemcached")

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
@@ -28,9 +27,7 @@ type Rig struct {
 func NewRig(t *testing.T) *Rig {
 	t.Helper()
 	coordinator := coordinatortest.Embedded(t)
-	c, err := client.New(coordinator.Addr)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, c.Close()) })
+	c := coordinatortest.Client(t, coordinator.Addr)
 	return &Rig{Coordinator: coordinator, client: c}
 }
 

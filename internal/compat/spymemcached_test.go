@@ -5,13 +5,14 @@ import (
 	"testing"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/tooltest"
 )
 
 func TestSpymemcached(t *testing.T) {
 	t.Parallel()
 	const jar = "/usr/share/java/spymemcached.jar"
 	_, err := os.Stat(jar)
-	need(t, "libspymemcached-java", err)
+	tooltest.Need(t, "the Debian package libspymemcached-java", err)
 	// Only a java that comes with a compiler runs a source file.
 	needProgram(t, "default-jdk-headless", "javac")
 

@@ -2,26 +2,14 @@ package compat
 
 import (
 	"bytes"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-)
 
-// need skips the test if err says that a Debian package is missing, unless all are required.
-func need(t *testing.T, debianPackage string, err error) {
-	t.Helper()
-	if err == nil {
-		return
-	}
-	stop := t.Skipf
-	if os.Getenv("RINGWARD_REQUIRE_TOOLS") == "1" {
-		stop = t.Fatalf
-	}
-	stop("this test needs the Debian package %s: %v", debianPackage, err)
-}
+	"github.com/ringward/ringward/internal/tooltest"
+)
 
 // needProgram gives a program's path. Debian keeps daemons off most users' PATH.
 func needProgram(t *testing.T, debianPackage, name string) string {
@@ -30,7 +18,7 @@ func needProgram(t *testing.T, debianPackage, name string) string {
 	if err != nil {
 		path, err = exec.LookPath("/usr/sbin/" + name)
 	}
-	need(t, debianPackage, err)
+	tooltest.Need(t, "the Debian package "+debianPackage, err)
 	return path
 }
 

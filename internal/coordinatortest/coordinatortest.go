@@ -3,7 +3,6 @@ package coordinatortest
 
 import (
 	"context"
-	"net"
 	"sync"
 	"testing"
 
@@ -13,6 +12,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/nettest"
 	"github.com/ringward/ringward/internal/server"
 	"github.com/ringward/ringward/internal/store"
 )
@@ -46,7 +47,7 @@ func Start(t testing.TB, config store.Config, prepare ...func(*server.Server)) *
 	for _, change := range prepare {
 		change(s)
 	}
-	rpc, web := listen(t), listen(t)
+	rpc, web := nettest.Listen(t), nettest.Listen(t)
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(ctx, rpc, web) }()
@@ -62,6 +63,15 @@ func Start(t testing.TB, config store.Config, prepare ...func(*server.Server)) *
 	return c
 }
 
+// Client makes a client that closes when the test ends.
+func Client(t testing.TB, servers string, options ...client.Option) *client.Client {
+	t.Helper()
+	c, err := client.New(servers, options...)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Close()) })
+	return c
+}
+
 // Dial opens a connection that closes when the test ends.
 func Dial(t testing.TB, addr string, options ...grpc.DialOption) *grpc.ClientConn {
 	t.Helper()
@@ -69,11 +79,4 @@ func Dial(t testing.TB, addr string, options ...grpc.DialOption) *grpc.ClientCon
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, connection.Close()) })
 	return connection
-}
-
-func listen(t testing.TB) net.Listener {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	return listener
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ringward/ringward/internal/tooltest"
 )
 
 // patience bounds each step. It is long, as a busy machine starts a browser slowly.
@@ -35,10 +37,7 @@ func New(t testing.TB) *Page {
 		t.Skip("this test runs a browser")
 	}
 	program, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("RINGWARD_REQUIRE_TOOLS") != "1" {
-		t.Skipf("this test needs the Debian package chromium: %v", err)
-	}
-	require.NoError(t, err, "this test needs the Debian package chromium")
+	tooltest.Need(t, "the Debian package chromium", err)
 
 	// chromedp makes a new profile and removes it, and drops the sandbox only for root.
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(program), chromedp.StartTimeout(patience)}
