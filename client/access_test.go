@@ -136,7 +136,7 @@ func TestATokenGoesInClearOnlyToLoopback(t *testing.T) {
 	server, listener := grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
 		seen.Add(int32(len(metadata.ValueFromIncomingContext(stream.Context(), "authorization"))))
 		return stream.SendMsg(&pb.ListRingsResponse{})
-	})), listen(t)
+	})), nettest.Listen(t)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
 	dialer := func(wrap func(net.Conn) net.Conn) grpc.DialOption {

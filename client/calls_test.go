@@ -138,15 +138,20 @@ func TestCallsAndStreamsLeaveASilentCoordinator(t *testing.T) {
 	require.NoError(t, err)
 }
 
-func TestCallsPassOverACoordinatorWithoutItsStore(t *testing.T) {
-	t.Parallel()
+// strandedClient prefers a coordinator that has just lost etcd, and knows one that has not.
+func strandedClient(t *testing.T) *client.Client {
 	cluster := newCluster(t, 2)
 	cluster.cut(1)
 	c := cluster.client()
 	add(t, c, "a")
 	cluster.mend(1)
 	cluster.uplinks[0].Retarget("")
-	add(t, c, "b")
+	return c
+}
+
+func TestCallsPassOverACoordinatorWithoutItsStore(t *testing.T) {
+	t.Parallel()
+	add(t, strandedClient(t), "b")
 }
 
 func TestHastyCallsFindAWorkingCoordinator(t *testing.T) {
@@ -168,13 +173,7 @@ func TestHastyCallsFindAWorkingCoordinator(t *testing.T) {
 	})
 	t.Run("past a coordinator without its store", func(t *testing.T) {
 		t.Parallel()
-		cluster := newCluster(t, 2)
-		cluster.cut(1)
-		c := cluster.client()
-		add(t, c, "a")
-		cluster.mend(1)
-		cluster.uplinks[0].Retarget("")
-		getThrough(t, c)
+		getThrough(t, strandedClient(t))
 	})
 }
 
@@ -220,7 +219,7 @@ func TestRollingRestartFailsNoCall(t *testing.T) {
 
 func TestGivesUpSoonWhenNothingEverAnswered(t *testing.T) {
 	t.Parallel()
-	dead, silent := deadAddress(t), listen(t)
+	dead, silent := deadAddress(t), nettest.Listen(t)
 	defer func() { assert.NoError(t, silent.Close()) }()
 	began := time.Now()
 	_, err := newClient(t, dead+","+silent.Addr().String()).AddNode(bounded(t), "", client.Node{ID: "a"})

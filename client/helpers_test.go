@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"log/slog"
-	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -45,13 +44,7 @@ func eventually(t testing.TB, check func(*assert.CollectT)) {
 	require.EventuallyWithT(t, check, patience, 5*time.Millisecond)
 }
 
-func newClient(t testing.TB, servers string, options ...client.Option) *client.Client {
-	t.Helper()
-	c, err := client.New(servers, options...)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, c.Close()) })
-	return c
-}
+var newClient = coordinatortest.Client
 
 func watch(t testing.TB, c *client.Client, name string, options ...client.WatchOption) *client.Ring {
 	t.Helper()
@@ -116,13 +109,6 @@ func reports(t testing.TB, r *client.Ring, want error) (status client.Status) {
 
 // deadAddress hangs up on every caller.
 func deadAddress(t testing.TB) string { return nettest.NewProxy(t, "").Addr }
-
-func listen(t testing.TB) net.Listener {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	return listener
-}
 
 // cluster is coordinators on one etcd, each behind a proxy that keeps its address.
 type cluster struct {

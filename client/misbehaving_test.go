@@ -17,6 +17,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/nettest"
 	"github.com/ringward/ringward/internal/ring"
 )
 
@@ -35,7 +36,7 @@ type fake struct {
 }
 
 func (f *fake) client(t *testing.T) *client.Client {
-	server, listener := grpc.NewServer(), listen(t)
+	server, listener := grpc.NewServer(), nettest.Listen(t)
 	pb.RegisterCoordinatorServiceServer(server, f)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)

@@ -21,7 +21,7 @@ import (
 
 // swamped gives the address of a healthy server that refuses all work, and its count of refusals.
 func swamped(t *testing.T) (string, *atomic.Int32) {
-	refusals, listener := new(atomic.Int32), listen(t)
+	refusals, listener := new(atomic.Int32), nettest.Listen(t)
 	server := grpc.NewServer(grpc.UnknownServiceHandler(func(any, grpc.ServerStream) error {
 		refusals.Add(1)
 		return ring.Errorf(pb.Reason_REASON_OVERLOADED, "too much work")

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/ringward/ringward/internal/tooltest"
 )
 
 const (
@@ -47,10 +49,7 @@ func need(t *testing.T, tools ...string) {
 	}
 	for _, tool := range tools {
 		_, err := exec.LookPath(tool)
-		if err != nil && os.Getenv("RINGWARD_REQUIRE_TOOLS") != "1" {
-			t.Skipf("this test needs %s, which .ci/run installs: %v", tool, err)
-		}
-		require.NoError(t, err)
+		tooltest.Need(t, tool+", which .ci/run installs", err)
 	}
 	t.Parallel()
 }

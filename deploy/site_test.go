@@ -18,6 +18,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ringward/ringward/internal/tooltest"
 )
 
 // process is a command as a deployment file gives it.
@@ -50,10 +52,7 @@ func (s *site) address(host string) string {
 		// Whatever answers there later must be this test's.
 		for _, port := range []string{"2379", "2380", "2381", "6443", "7400", "7401", "11211"} {
 			listener, err := net.Listen("tcp", s.addresses[host]+":"+port)
-			if err != nil && os.Getenv("RINGWARD_REQUIRE_TOOLS") != "1" {
-				s.t.Skipf("this test needs all of 127.0.0.0/8, with the usual ports free: %v", err)
-			}
-			require.NoError(s.t, err)
+			tooltest.Need(s.t, "all of 127.0.0.0/8, with the usual ports free", err)
 			require.NoError(s.t, listener.Close())
 		}
 	}

@@ -26,9 +26,7 @@ func TestTheClientsTokenGoesToNoNode(t *testing.T) {
 		return handle(ctx, request)
 	}))
 	askWith := func(token string) (string, error) {
-		through, err := client.New(c.coordinator.Addr, client.WithCAFile(security.CA.CertFile), client.WithToken(token))
-		require.NoError(t, err)
-		t.Cleanup(func() { assert.NoError(t, through.Close()) })
+		through := coordinatortest.Client(t, c.coordinator.Addr, client.WithCAFile(security.CA.CertFile), client.WithToken(token))
 		return c.connectTo(through, ringName).ask(grpcring.WithKey(c.ctx, "k"))
 	}
 

@@ -117,11 +117,8 @@ func clusterOn(t *testing.T, coordinator *coordinatortest.Coordinator, settings 
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	c := &cluster{t: t, ctx: ctx, coordinator: coordinator}
-	var err error
-	c.client, err = client.New(c.coordinator.Addr)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, c.client.Close()) })
-	_, err = c.client.API().ApplyRing(ctx, &pb.ApplyRingRequest{Ring: ringName, Settings: settings, Nodes: nodes})
+	c.client = coordinatortest.Client(t, c.coordinator.Addr)
+	_, err := c.client.API().ApplyRing(ctx, &pb.ApplyRingRequest{Ring: ringName, Settings: settings, Nodes: nodes})
 	require.NoError(t, err)
 	c.ring, err = c.client.Watch(ctx, ringName)
 	require.NoError(t, err)

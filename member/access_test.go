@@ -24,9 +24,7 @@ func TestAMemberOutlastsARevocation(t *testing.T) {
 	security := coordinatortest.NewSecurity(t, holder)
 	c := cluster{Coordinator: security.Embedded(t), t: t}
 	connect := func(options ...client.Option) *client.Client {
-		connected, err := client.New(c.Addr, options...)
-		require.NoError(t, err)
-		t.Cleanup(func() { assert.NoError(t, connected.Close()) })
+		connected := coordinatortest.Client(t, c.Addr, options...)
 		return connected
 	}
 	trust := client.WithCAFile(security.CA.CertFile)

@@ -67,9 +67,7 @@ func clusterOn(t *testing.T, coordinator *coordinatortest.Coordinator, settings 
 
 func (c cluster) connect(servers string, interceptors ...grpc.UnaryClientInterceptor) *client.Client {
 	c.t.Helper()
-	connected, err := client.New(servers, client.WithDialOptions(grpc.WithChainUnaryInterceptor(interceptors...)))
-	require.NoError(c.t, err)
-	c.t.Cleanup(func() { assert.NoError(c.t, connected.Close()) })
+	connected := coordinatortest.Client(c.t, servers, client.WithDialOptions(grpc.WithChainUnaryInterceptor(interceptors...)))
 	return connected
 }
 

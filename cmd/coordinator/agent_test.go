@@ -13,6 +13,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/coordinatortest"
 	"github.com/ringward/ringward/internal/nettest"
 )
 
@@ -29,10 +30,9 @@ func newAgentFleet(t *testing.T) agentFleet {
 	f := agentFleet{user: newUser(t), program: nettest.NewProxy(t, "").Addr}
 	address := f.serve("--data-dir", t.TempDir()).address()
 	f.env = append(f.env, "RINGWARD_SERVER="+address)
-	c, err := client.New(address)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, c.Close()) })
+	c := coordinatortest.Client(t, address)
 	f.api = c.API()
+	var err error
 	f.ring, err = c.Watch(t.Context(), "")
 	require.NoError(t, err)
 	return f

@@ -19,6 +19,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/coordinatortest"
 	"github.com/ringward/ringward/internal/nettest"
 	"github.com/ringward/ringward/internal/store/etcdtest"
 	"github.com/ringward/ringward/member"
@@ -125,9 +126,7 @@ func (s *site) connect(options ...grpc.DialOption) *client.Client {
 	for _, c := range s.coordinators {
 		servers = append(servers, c.front.Addr)
 	}
-	c, err := client.New(strings.Join(servers, ","), client.WithDialOptions(options...))
-	require.NoError(s.t, err)
-	s.t.Cleanup(func() { assert.NoError(s.t, c.Close()) })
+	c := coordinatortest.Client(s.t, strings.Join(servers, ","), client.WithDialOptions(options...))
 	return c
 }
 

@@ -15,6 +15,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/coordinatortest"
 	"github.com/ringward/ringward/internal/store/etcdtest"
 	"github.com/ringward/ringward/member"
 )
@@ -29,9 +30,7 @@ func TestRollingRestartFailsNoCall(t *testing.T) {
 		addresses = append(addresses, coordinators[i].address())
 	}
 	connect := func() *client.Client {
-		c, err := client.New(strings.Join(addresses, ","))
-		require.NoError(t, err)
-		t.Cleanup(func() { assert.NoError(t, c.Close()) })
+		c := coordinatortest.Client(t, strings.Join(addresses, ","))
 		return c
 	}
 	ctx, operator := t.Context(), connect()

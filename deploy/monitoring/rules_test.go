@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/ringward/ringward/internal/tooltest"
 )
 
 const manual = "../../docs/monitoring.md"
@@ -19,10 +21,7 @@ const manual = "../../docs/monitoring.md"
 func command(t *testing.T, program string, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	if cmd.Err != nil && os.Getenv("RINGWARD_REQUIRE_TOOLS") != "1" {
-		t.Skipf("this test needs the Debian package prometheus: %v", cmd.Err)
-	}
-	require.NoError(t, cmd.Err, "this test needs the Debian package prometheus")
+	tooltest.Need(t, "the Debian package prometheus", cmd.Err)
 	return cmd
 }
 

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ringward/ringward/internal/tooltest"
 )
 
 func TestHitRates(t *testing.T) {
@@ -21,8 +23,8 @@ func TestHitRates(t *testing.T) {
 	t.Setenv("TMPDIR", scratch)
 	var out strings.Builder
 	err := run(t.Context(), &out)
-	if errors.Is(err, errNoMemcached) && os.Getenv("RINGWARD_REQUIRE_TOOLS") != "1" {
-		t.Skip(err)
+	if errors.Is(err, errNoMemcached) {
+		tooltest.Need(t, "memcached", err)
 	}
 	t.Log(out.String())
 	require.NoError(t, err)

@@ -29,9 +29,7 @@ type pair struct {
 
 func newPair(t *testing.T, env []string, server string) *pair {
 	t.Helper()
-	c, err := client.New(server)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, c.Close()) })
+	c := coordinatortest.Client(t, server)
 	ring, err := c.Watch(t.Context(), "")
 	require.NoError(t, err)
 	return &pair{t, c.API(), ring, startPython(t, env, server), sampleKeys()}

@@ -1,7 +1,6 @@
 package python
 
 import (
-	"net"
 	"testing"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/nettest"
 )
 
 // puppet is a coordinator whose streams a test fills, with faults that a real one does not make.
@@ -37,8 +37,7 @@ func (p *puppet) WatchRing(request *pb.WatchRingRequest, stream grpc.ServerStrea
 
 func startPuppet(t *testing.T, calls chan<- call) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
+	listener := nettest.Listen(t)
 	server := grpc.NewServer()
 	pb.RegisterCoordinatorServiceServer(server, &puppet{addr: listener.Addr().String(), calls: calls})
 	go func() { _ = server.Serve(listener) }() // ends with Stop

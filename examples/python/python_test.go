@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/ringward/ringward/internal/tooltest"
 )
 
 // interpreter is the one that sees Debian's packages.
@@ -34,14 +37,7 @@ func generateStubs(t *testing.T) []string {
 func need(t *testing.T, debianPackages, probe string, args ...string) {
 	t.Helper()
 	output, err := exec.CommandContext(t.Context(), probe, args...).CombinedOutput()
-	if err == nil {
-		return
-	}
-	stop := t.Skipf
-	if os.Getenv("RINGWARD_REQUIRE_TOOLS") == "1" {
-		stop = t.Fatalf
-	}
-	stop("this test needs the Debian packages %s: %v\n%s", debianPackages, err, output)
+	tooltest.Need(t, fmt.Sprintf("the Debian packages %s (%s)", debianPackages, bytes.TrimSpace(output)), err)
 }
 
 // process is a running testdata/driver.py.

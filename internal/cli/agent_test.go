@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -71,8 +70,7 @@ func TestAgentChecks(t *testing.T) {
 		}
 	}))
 	t.Cleanup(web.Close)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
+	listener := nettest.Listen(t)
 	rpc, services := grpc.NewServer(), grpchealth.NewServer()
 	services.SetServingStatus("sick", healthpb.HealthCheckResponse_NOT_SERVING)
 	healthpb.RegisterHealthServer(rpc, services)
@@ -142,9 +140,7 @@ func TestAgentFollowsItsProgram(t *testing.T) {
 
 func TestOnlyAnAnswerShowsThatAProgramDoesNotHang(t *testing.T) {
 	t.Parallel()
-	program, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, program.Close()) })
+	program := nettest.Listen(t)
 	check := healthCheck{kind: checkTCP, address: program.Addr().String(), line: "PING", timeout: 50 * time.Millisecond}
 	require.Error(t, check.run(t.Context()))
 

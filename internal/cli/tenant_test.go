@@ -10,6 +10,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/coordinatortest"
 )
 
 func clientIDs(nodes []*client.Node) (ids []string) {
@@ -20,9 +21,7 @@ func clientIDs(nodes []*client.Node) (ids []string) {
 }
 
 func clientOf(t *testing.T, server string) *client.Client {
-	c, err := client.New(server)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, c.Close()) })
+	c := coordinatortest.Client(t, server)
 	return c
 }
 

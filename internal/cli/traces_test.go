@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
-	"net"
 	"net/http"
 	"regexp"
 	"slices"
@@ -26,6 +25,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/nettest"
 	"github.com/ringward/ringward/internal/store/etcdtest"
 )
 
@@ -54,8 +54,7 @@ func (r *spanReceiver) Export(_ context.Context, request *collectorpb.ExportTrac
 
 // tracedShell's coordinators export only as they exit. The SDK reads the real environment.
 func tracedShell(t *testing.T) (shell, *spanReceiver) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
+	listener := nettest.Listen(t)
 	receiver, server := &spanReceiver{}, grpc.NewServer()
 	collectorpb.RegisterTraceServiceServer(server, receiver)
 	go func() { _ = server.Serve(listener) }() // the spans show whether it serves

@@ -13,11 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/coordinatortest"
 	"github.com/ringward/ringward/internal/pause"
 )
 
@@ -76,9 +75,7 @@ func newCampaign(t *testing.T, r release) *campaign {
 		c.coordinators[i] = newProcess(t, fmt.Sprintf("coordinator-%d", i), linked("coordinator"),
 			"serve", "--listen", addresses[i], "--http", "127.0.0.1:0", "--etcd", c.back.servers(i))
 		require.NoError(t, c.coordinators[i].start())
-		direct, err := client.New(addresses[i])
-		require.NoError(t, err)
-		t.Cleanup(func() { assert.NoError(t, direct.Close()) })
+		direct := coordinatortest.Client(t, addresses[i])
 		c.probes = append(c.probes, &site{client: direct, witness: c.witness})
 	}
 	c.front = newMesh(t, addresses)

@@ -21,6 +21,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+
+	"github.com/ringward/ringward/internal/tooltest"
 )
 
 const quotaBytes = 16 << 20
@@ -38,13 +40,8 @@ func moduleEtcd(t *testing.T) release {
 
 func debianEtcd(t *testing.T) release {
 	r := release{program{path: "/usr/bin/etcd"}, program{path: "/usr/bin/etcdctl"}}
-	if err := errors.Join(r.server.run(t.Context(), "--version"), r.restorer.run(t.Context(), "version")); err != nil {
-		stop := t.Skipf
-		if os.Getenv("RINGWARD_REQUIRE_TOOLS") == "1" {
-			stop = t.Fatalf
-		}
-		stop("this test needs the Debian packages etcd-server and etcd-client: %v", err)
-	}
+	err := errors.Join(r.server.run(t.Context(), "--version"), r.restorer.run(t.Context(), "version"))
+	tooltest.Need(t, "the Debian packages etcd-server and etcd-client", err)
 	return r
 }
 

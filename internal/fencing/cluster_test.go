@@ -45,11 +45,8 @@ func newCluster(t *testing.T, s setup) *cluster {
 	if s.failover {
 		c.template.Outside, settings.Replicas = startOutside(t), new(uint32(2))
 	}
-	var err error
-	c.client, err = client.New(c.template.Coordinator)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, c.client.Close()) })
-	_, err = c.client.API().CreateRing(t.Context(), &pb.CreateRingRequest{Ring: ringName, Settings: settings})
+	c.client = coordinatortest.Client(t, c.template.Coordinator)
+	_, err := c.client.API().CreateRing(t.Context(), &pb.CreateRingRequest{Ring: ringName, Settings: settings})
 	require.NoError(t, err)
 	c.ring, err = c.client.Watch(t.Context(), ringName)
 	require.NoError(t, err)

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"maps"
 	"math/rand/v2"
-	"net"
 	"slices"
 	"sync"
 	"testing"
@@ -22,6 +21,7 @@ import (
 	"github.com/ringward/ringward/client"
 	"github.com/ringward/ringward/grpcring"
 	"github.com/ringward/ringward/internal/coordinatortest"
+	"github.com/ringward/ringward/internal/nettest"
 	"github.com/ringward/ringward/member"
 )
 
@@ -39,9 +39,7 @@ type fleet struct {
 func startFleet(t *testing.T, c *coordinatortest.Coordinator, settings *pb.Settings, log *slog.Logger) *fleet {
 	t.Helper()
 	apply(t, c, settings, 0)
-	rings, err := client.New(c.Addr, client.WithLogger(log))
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, rings.Close()) })
+	rings := coordinatortest.Client(t, c.Addr, client.WithLogger(log))
 	f := &fleet{t: t}
 	for i := range fleetSize {
 		n := &fleetNode{id: fmt.Sprint("m", i), fleet: f, guarded: settings.GetHandoff()}
@@ -51,6 +49,7 @@ func startFleet(t *testing.T, c *coordinatortest.Coordinator, settings *pb.Setti
 		progress := describe(t, c).GetProgress()
 		return progress.GetMovesLeft()+progress.GetStepsPending() == 0
 	}, patience, tick)
+	var err error
 	f.ring, err = rings.Watch(t.Context(), "")
 	require.NoError(t, err)
 	require.NoError(t, f.ring.WaitForVersion(t.Context(), describe(t, c).GetVersion()))
@@ -126,12 +125,12 @@ type fleetNode struct {
 
 func (n *fleetNode) start(rings *client.Client, log *slog.Logger) {
 	t := n.fleet.t
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
+	listener := nettest.Listen(t)
 	options := []member.Option{member.WithLease(time.Minute), member.WithLogger(log)}
 	if n.guarded {
 		options = append(options, member.WithHandler(n))
 	}
+	var err error
 	n.member, err = member.Join(t.Context(), rings, "", client.Node{ID: n.id, Address: listener.Addr().String()}, options...)
 	require.NoError(t, err)
 	// The test's context has ended by then, so this only ends the member's goroutines.

@@ -41,11 +41,9 @@ type testNode struct {
 // newCluster has the nodes a, b and c, so each of them holds every key.
 func newCluster(t *testing.T) (cl cluster, a, b, c *testNode) {
 	t.Parallel()
-	coordinator, err := client.New(coordinatortest.Embedded(t).Addr)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, coordinator.Close()) })
+	coordinator := coordinatortest.Client(t, coordinatortest.Embedded(t).Addr)
 	settings := &pb.Settings{Shards: new(uint32(shards)), Replicas: new(uint32(Replicas)), Handoff: new(true)}
-	_, err = coordinator.API().CreateRing(t.Context(), &pb.CreateRingRequest{Ring: ringName, Settings: settings})
+	_, err := coordinator.API().CreateRing(t.Context(), &pb.CreateRingRequest{Ring: ringName, Settings: settings})
 	require.NoError(t, err)
 	cl = cluster{t, coordinator, map[string]*testNode{}}
 	a, b, c = cl.join("a"), cl.join("b"), cl.join("c")
