@@ -23,5 +23,5 @@ func (f *capacityFlags) register(cmd *cobra.Command) {
 			return delay, nil
 		}
 		return 0, errors.New("use a duration such as 5s, or 0")
-	}), "shutdown-delay", "how long to go on serving, with /readyz failing, after a signal to stop (default 0)")
+	}), "shutdown-delay", "how long to go on serving, with /readyz failing, after a signal to stop")
 }
