@@ -27,37 +27,44 @@ const (
 	alone  = true
 )
 
+// change makes an operator's change.
 func (s *Server) change(ctx context.Context, request changeRequest, isAlone bool, edit func(*ring.Draft) error) (*pb.ChangeResult, error) {
-	kind := string(proto.MessageName(request).Name())
+	change := changeOf(ctx, request, edit)
+	change.Alone = isAlone
+	return s.commit(ctx, request, change)
+}
+
+func changeOf(ctx context.Context, request changeRequest, edit func(*ring.Draft) error) store.Change {
 	name := ringName(request.GetRing())
-	actor := access.CallerOf(ctx).Actor(name)
-	change := store.Change{
-		Ring: name, Options: request.GetOptions(), Principal: actor.Identity, Peer: peerAddress(ctx), Alone: isAlone, Edit: edit,
-		Fingerprint: xxh3.HashString(kind) ^ xxh3.Hash(ring.Encode(request)),
+	return store.Change{
+		Ring: name, Options: request.GetOptions(), Principal: access.CallerOf(ctx).Actor(name).Identity, Peer: peerAddress(ctx), Edit: edit,
+		Fingerprint: xxh3.HashString(kindOf(request)) ^ xxh3.Hash(ring.Encode(request)),
 	}
-	switch own := request.(type) {
-	case *pb.RegisterMemberRequest:
-		change.Member = own.GetMember()
-	case *pb.DeregisterMemberRequest:
-		change.Member, change.Leaving = own.GetMember(), true
-	}
-	if own, ok := request.(memberRequest); ok {
-		change.ByMember = own.GetMember() != nil
-		change.Edit = func(d *ring.Draft) error {
-			if err := d.CheckOwner(actor, own.GetMember().GetId()); err != nil {
-				return err
-			}
-			return edit(d)
+}
+
+// changeFor is changeOf for a caller that speaks for a node, which must not be another's.
+func changeFor(ctx context.Context, member *pb.MemberRef, request changeRequest, edit func(*ring.Draft) error) store.Change {
+	actor := access.CallerOf(ctx).Actor(ringName(request.GetRing()))
+	change := changeOf(ctx, request, func(d *ring.Draft) error {
+		if err := d.CheckOwner(actor, member.GetId()); err != nil {
+			return err
 		}
-	}
+		return edit(d)
+	})
+	change.ByMember = member != nil
+	return change
+}
+
+// commit makes a change and logs it.
+func (s *Server) commit(ctx context.Context, request changeRequest, change store.Change) (*pb.ChangeResult, error) {
 	result, err := s.store.Update(ctx, change)
-	// Steps come by the thousand, and the history has them.
-	_, routine := request.(*pb.ConfirmMovesRequest)
-	if !routine && result.GetChanged() && !result.GetDryRun() && !result.GetReplayed() {
-		s.log.InfoContext(ctx, "ring changed", "ring", result.GetRing(), "version", result.GetStamp().GetVersion(), "request", kind, "principal", actor.Identity, "moved", result.GetPlan().GetMoved())
+	if result.GetChanged() && !result.GetDryRun() && !result.GetReplayed() {
+		s.log.InfoContext(ctx, "ring changed", "ring", result.GetRing(), "version", result.GetStamp().GetVersion(), "request", kindOf(request), "principal", change.Principal, "moved", result.GetPlan().GetMoved())
 	}
 	return result, withContextCode(err)
 }
+
+func kindOf(request changeRequest) string { return string(proto.MessageName(request).Name()) }
 
 func peerAddress(ctx context.Context) string {
 	if caller, ok := peer.FromContext(ctx); ok {

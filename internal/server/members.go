@@ -14,13 +14,17 @@ var renewLease = leaderCall[*pb.RenewLeaseRequest, pb.RenewLeaseResponse]{"renew
 
 // RegisterMember implements the RPC.
 func (s *Server) RegisterMember(ctx context.Context, request *pb.RegisterMemberRequest) (*pb.RegisterMemberResponse, error) {
-	result, err := s.change(ctx, request, shared, func(d *ring.Draft) error { return d.RegisterAs(access.CallerOf(ctx).Identity, request) })
+	change := changeFor(ctx, request.GetMember(), request, func(d *ring.Draft) error { return d.RegisterAs(access.CallerOf(ctx).Identity, request) })
+	change.Member = request.GetMember()
+	result, err := s.commit(ctx, request, change)
 	return &pb.RegisterMemberResponse{Result: forMember(result)}, err
 }
 
 // DeregisterMember implements the RPC.
 func (s *Server) DeregisterMember(ctx context.Context, request *pb.DeregisterMemberRequest) (*pb.DeregisterMemberResponse, error) {
-	result, err := s.change(ctx, request, shared, func(d *ring.Draft) error { return d.Deregister(request.GetMember(), request.GetKeepPlace()) })
+	change := changeFor(ctx, request.GetMember(), request, func(d *ring.Draft) error { return d.Deregister(request.GetMember(), request.GetKeepPlace()) })
+	change.Member, change.Leaving = request.GetMember(), true
+	result, err := s.commit(ctx, request, change)
 	return &pb.DeregisterMemberResponse{Result: forMember(result)}, err
 }
 

@@ -34,13 +34,16 @@ func (s *Server) ListMoves(ctx context.Context, request *pb.ListMovesRequest) (*
 
 // ConfirmMoves implements the RPC.
 func (s *Server) ConfirmMoves(ctx context.Context, request *pb.ConfirmMovesRequest) (*pb.ConfirmMovesResponse, error) {
-	result, err := s.change(ctx, request, shared, func(d *ring.Draft) error { return d.Confirm(request.GetMember(), request.GetReports()) })
-	return &pb.ConfirmMovesResponse{Result: result}, err
+	change := changeFor(ctx, request.GetMember(), request, func(d *ring.Draft) error { return d.Confirm(request.GetMember(), request.GetReports()) })
+	// Not logged: steps come by the thousand, and the history has them.
+	result, err := s.store.Update(ctx, change)
+	return &pb.ConfirmMovesResponse{Result: result}, withContextCode(err)
 }
 
 // ClaimShards implements the RPC.
 func (s *Server) ClaimShards(ctx context.Context, request *pb.ClaimShardsRequest) (*pb.ClaimShardsResponse, error) {
-	result, err := s.change(ctx, request, shared, func(d *ring.Draft) error { return d.Claim(request.GetMember(), request.GetClaims()) })
+	change := changeFor(ctx, request.GetMember(), request, func(d *ring.Draft) error { return d.Claim(request.GetMember(), request.GetClaims()) })
+	result, err := s.commit(ctx, request, change)
 	return &pb.ClaimShardsResponse{Result: result}, err
 }
 
