@@ -22,18 +22,18 @@ type keys struct{ prefix string }
 
 func newKeys(prefix string) keys { return keys{strings.TrimSuffix(prefix, "/") + "/"} }
 
-func (k keys) meta() string             { return k.prefix + "meta" }
-func (k keys) staged() string           { return k.prefix + "staged" }
-func (k keys) candidates() string       { return k.prefix + "candidates/" }
-func (k keys) heads() string            { return k.prefix + "heads/" }
-func (k keys) head(name string) string  { return k.heads() + name }
-func (k keys) ring(name string) string  { return k.prefix + "rings/" + name + "/" }
-func (k keys) spent(name string) string { return k.ring(name) + "spent" }
-func (k keys) turn(name string) string  { return k.prefix + "turns/" + name }
+func (k keys) meta() string            { return k.prefix + "meta" }
+func (k keys) staged() string          { return k.prefix + "staged" }
+func (k keys) candidates() string      { return k.prefix + "candidates/" }
+func (k keys) heads() string           { return k.prefix + "heads/" }
+func (k keys) head(name string) string { return k.heads() + name }
+func (k keys) ring(name string) string { return k.prefix + "rings/" + name + "/" }
+func (k keys) turn(name string) string { return k.prefix + "turns/" + name }
 
 func (k keys) commits(name string) series   { return series(k.ring(name) + "commits/") }
 func (k keys) deltas(name string) series    { return series(k.ring(name) + "deltas/") }
 func (k keys) snapshots(name string) series { return series(k.ring(name) + "snapshots/") }
+func (k keys) spent(name string) series     { return series(k.ring(name) + "spent/") }
 
 // parts is the prefix of one writer's snapshot.
 func (k keys) parts(name string, version uint64, writer string) string {
@@ -54,6 +54,8 @@ func (s series) at(version uint64) string { return fmt.Sprintf("%s%020d", string
 func (s series) get(first, end uint64, options ...clientv3.OpOption) clientv3.Op {
 	return clientv3.OpGet(s.at(first), append(options, clientv3.WithRange(s.at(end)))...)
 }
+
+func (s series) getAll() clientv3.Op { return clientv3.OpGet(string(s), clientv3.WithPrefix()) }
 
 func (s series) deleteBefore(version uint64) clientv3.Op {
 	return clientv3.OpDelete(string(s), clientv3.WithRange(s.at(version)))

@@ -46,7 +46,7 @@ func (s *Store) ledgerFor(ctx context.Context, c *commit) (*ledger, error) {
 	}
 	ops := []clientv3.Op{s.keys.commits(c.name).get(l.through.Version+1, stamp.Version+1)}
 	if afresh {
-		ops = []clientv3.Op{s.keys.commits(c.name).get(oldest, stamp.Version+1), clientv3.OpGet(s.keys.spent(c.name), clientv3.WithPrefix())}
+		ops = []clientv3.Op{s.keys.commits(c.name).get(oldest, stamp.Version+1), s.keys.spent(c.name).getAll()}
 	}
 	read, err := s.txn(ctx, callTimeout, c.guards, ops...)
 	if err != nil {

@@ -56,12 +56,12 @@ func (s *Store) trim(ctx context.Context, name string, keep limits) error {
 		head.Segments = head.GetSegments()[count:]
 		oldest := head.GetSegments()[0].GetVersion()
 
-		read, err := s.txn(ctx, callTimeout, c.guards, s.keys.commits(name).get(0, oldest), clientv3.OpGet(s.keys.spent(name), clientv3.WithPrefix()))
+		read, err := s.txn(ctx, callTimeout, c.guards, s.keys.commits(name).get(0, oldest), s.keys.spent(name).getAll())
 		if err != nil {
 			return err
 		}
 		commits, commitsErr := decodeAll[storepb.Commit](read.values[0])
-		ops, spentBytes, spentErr := spendPaged(read.values[1], series(s.keys.spent(name)+"/").at(oldest), commits, s.limits.spentBytes)
+		ops, spentBytes, spentErr := spendPaged(read.values[1], s.keys.spent(name).at(oldest), commits, s.limits.spentBytes)
 		if err := errors.Join(commitsErr, spentErr); err != nil {
 			return err
 		}
