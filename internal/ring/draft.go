@@ -15,6 +15,9 @@ import (
 // applies whole, or fails and leaves the draft as it was. One that brings its own
 // placement must be the draft's only change.
 type Draft struct {
+	// Throttle, if set, hears each scheme.Effort before it is spent, and may wait.
+	Throttle func(effort int)
+
 	name string
 	// base is nil if the ring did not exist, and current if it does not now.
 	base    *Ring
@@ -59,12 +62,20 @@ func (d *Draft) Build(stamp Stamp) *Ring {
 	if c.policy.balanceLoad {
 		place = scheme.PlaceSkewed
 	}
-	allocated := place(c.config, c.placedNodes(), d.start, stamp.Version)
+	nodes := c.placedNodes()
+	d.throttle(c.config, nodes, d.start)
+	allocated := place(c.config, nodes, d.start, stamp.Version)
 	var shards *handoff.State
 	if c.policy.handoff {
 		c, shards = d.advance(c, c.pin(allocated, d.base).placement, stamp)
 	}
 	return newRing(d.name, stamp, c.withPresentReaders(), allocated, shards, d.base)
+}
+
+func (d *Draft) throttle(config scheme.Config, nodes []*scheme.Node, previous *scheme.Placement) {
+	if d.Throttle != nil {
+		d.Throttle(scheme.Effort(config, nodes, previous))
+	}
 }
 
 // existing gives the content that a change to nodes starts from.
@@ -91,7 +102,7 @@ func (d *Draft) acceptAs(next content, summary string) error {
 	if err := next.checkAfter(*cmp.Or(d.current, &content{})); err != nil {
 		return err
 	}
-	if err := d.checkHandoffChange(next); err != nil {
+	if err := d.checkHandoffChange(next, d.start); err != nil {
 		return err
 	}
 	if summary == "" {
@@ -103,11 +114,8 @@ func (d *Draft) acceptAs(next content, summary string) error {
 
 // acceptPlaced is accept for content that comes with its placement.
 func (d *Draft) acceptPlaced(next content, placement *scheme.Placement, verb string) error {
-	if err := d.checkHandoffChange(next); err != nil {
+	if err := d.checkHandoffChange(next, placement); err != nil {
 		return err
-	}
-	if d.base != nil && d.base.Len() > 0 && d.base.policy.handoff != next.policy.handoff && !slices.Equal(placement.Cells(), d.start.Cells()) {
-		return errHandoffAlone
 	}
 	if d.current == nil || !d.current.equal(next) {
 		verb += ": " + summarize(d.current, next)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/ring/scheme"
 )
 
 // The leases of a ring with handoff. A short one would stop primaries at each change
@@ -35,15 +36,16 @@ func (c content) checkHandoff() error {
 	return nil
 }
 
-// checkHandoffChange refuses new settings that would lose track of data.
-func (d *Draft) checkHandoffChange(next content) error {
+// checkHandoffChange refuses new settings that would lose track of data. start is the placement that next starts from.
+func (d *Draft) checkHandoffChange(next content, start *scheme.Placement) error {
 	if d.base == nil || d.base.Len() == 0 {
 		return nil
 	}
 	had, has := d.base.policy.handoff, next.policy.handoff
 	switch {
-	case had != has && (next.config != d.base.config || !next.samePins(d.base.content) || !slices.EqualFunc(next.entries, d.base.entries, sameEntry)):
-		return errHandoffAlone
+	case had != has && (next.config != d.base.config || !next.samePins(d.base.content) ||
+		!slices.EqualFunc(next.entries, d.base.entries, sameEntry) || !slices.Equal(start.Cells(), d.base.allocated.Cells())):
+		return invalid("turn handoff on or off by itself, and change nodes or placement in another step, so that no data moves unseen")
 	case has && !had && !d.base.AllUp():
 		// Its stand-ins have taken writes that its own copies lack.
 		return Errorf(pb.Reason_REASON_NOT_YET, "ring %q has nodes that are down or drained, whose copies may be out of date; turn handoff on once they are up or removed", d.name)
@@ -54,8 +56,6 @@ func (d *Draft) checkHandoffChange(next content) error {
 	}
 	return nil
 }
-
-var errHandoffAlone = invalid("turn handoff on or off by itself, and change nodes or placement in another step, so that no data moves unseen")
 
 func (d *Draft) needHandoff() error {
 	switch {

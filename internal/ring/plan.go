@@ -14,6 +14,8 @@ type Listing struct {
 	Max int
 	// Start leaves out the ranges that end before it.
 	Start uint64
+	// Brief leaves out the shares too.
+	Brief bool
 }
 
 // NewListing checks a request's max_ranges, which is nil for the default.
@@ -21,11 +23,11 @@ func NewListing(maxRanges *uint32, start uint64) (Listing, error) {
 	const usual, most = 20, 1 << 20
 	switch {
 	case maxRanges == nil:
-		return Listing{usual, start}, nil
+		return Listing{Max: usual, Start: start}, nil
 	case *maxRanges > most:
 		return Listing{}, invalid("max_ranges is %d, over the limit of %d", *maxRanges, most)
 	}
-	return Listing{int(*maxRanges), start}, nil
+	return Listing{Max: int(*maxRanges), Start: start}, nil
 }
 
 // NewPlan is the plan that lists no ranges or flows.
@@ -73,7 +75,9 @@ func (l Listing) Plan(before, after *Ring) *pb.Plan {
 	// Sums of many arcs can round to just past the whole.
 	plan.Moved, plan.PrimariesMoved = min(plan.GetMoved(), 1), min(plan.GetPrimariesMoved(), 1)
 	plan.Flows = flows.largest(l.Max, before, after)
-	plan.Shares = shareChanges(before, after, heirs)
+	if !l.Brief {
+		plan.Shares = shareChanges(before, after, heirs)
+	}
 	plan.LowerBound = min(lowerBound(before, after, heirs), plan.GetMoved())
 	return plan
 }

@@ -25,7 +25,10 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 	}
 
 	timed := Attempt{Ring: name, Began: time.Now()}
+	var allocating permit
+	defer allocating.release()
 	draft := ring.NewDraft(name, c.base.ring)
+	draft.Throttle = allocating.take
 	outcomes := make([]outcome, len(batch))
 	var changed, unchanged []int
 	for i, r := range batch {
@@ -45,6 +48,14 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 	}
 
 	current, dryRun := c.base.ring, batch[0].Options.GetDryRun()
+	switch {
+	case len(changed) == 1:
+		c.build(draft, batch[changed[0]].listing)
+	case len(changed) > 1:
+		// Every caller gets the plan, so with lists the replies would grow as callers × nodes.
+		c.build(draft, ring.Listing{Brief: true})
+	}
+	allocating.release()
 	timed.Built, timed.Changes = time.Now(), len(changed)
 	if len(changed) == 0 {
 		// That a ring or a node is missing would only hide why.
@@ -52,8 +63,6 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 			return refusedAfterWipe(outcomes), nil
 		}
 	} else {
-		c.build(draft, batch[0].listing)
-		timed.Built = time.Now()
 		if c.afterWipe {
 			c.plan.Warnings = append(c.plan.Warnings, wipeWarning)
 		}
@@ -75,10 +84,14 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 			Changed: true, DryRun: dryRun, RequestCount: uint32(len(changed)), Plan: c.plan,
 		}
 	}
+	var standstill *pb.Plan
+	if len(unchanged) > 0 {
+		standstill = ring.NewPlan(current, current)
+	}
 	for _, i := range unchanged {
 		outcomes[i].result = &pb.ChangeResult{
 			Ring: name, PreviousVersion: current.Stamp().Version, PreviousDigest: current.Stamp().Digest, Stamp: current.Stamp().Proto(),
-			DryRun: dryRun, Plan: ring.NewPlan(current, current),
+			DryRun: dryRun, Plan: standstill,
 		}
 	}
 	return outcomes, nil
@@ -127,6 +140,7 @@ func (s *Store) confirmBase(ctx context.Context, c *commit) error {
 
 // land writes a commit if the store has room for it.
 func (s *Store) land(ctx context.Context, c *commit, dryRun bool) error {
+	s.countRings(c)
 	if c.base.ring == nil && int(c.meta.GetRingCount()) > s.limits.rings {
 		if err := s.confirmBase(ctx, c); err != nil {
 			return err

@@ -20,6 +20,8 @@ const (
 	inlineBytes = 512 << 10
 	// leastLogBytes keeps a small ring from taking a snapshot every few versions.
 	leastLogBytes = 256 << 10
+	// metaGuard is the index of the guard on the store's Meta.
+	metaGuard = 0
 )
 
 // commit is one step of a ring from base to the next version.
@@ -52,7 +54,7 @@ func (s *Store) newCommit(name string, base *state) *commit {
 	}
 	c := &commit{
 		name: name, base: base, time: time.Now(), afterWipe: current.wiped(), meta: current.orNew(), stamp: base.stamp(),
-		guards: []clientv3.Cmp{holds(s.keys.meta(), current.raw), holds(s.keys.head(name), base.rawHead)},
+		guards: []clientv3.Cmp{metaGuard: holds(s.keys.meta(), current.raw), holds(s.keys.head(name), base.rawHead)},
 	}
 	c.stamp.StoreID, c.stamp.Digest = c.meta.GetStoreId(), ""
 	c.stamp.Version++
@@ -69,14 +71,22 @@ func (c *commit) build(draft *ring.Draft, listing ring.Listing) {
 	if len(c.evicted) > 0 {
 		c.plan.Warnings = append(c.plan.Warnings, fmt.Sprintf("the members that this removes (%d) stay out until their processes restart", len(c.evicted)))
 	}
+	if c.ring != nil {
+		c.stamp = c.ring.Stamp()
+	}
+}
+
+// countRings follows build. It goes by the latest count, so that a ring made or deleted
+// meanwhile is no conflict, and a slow allocation need not run again.
+func (s *Store) countRings(c *commit) {
+	if latest := s.meta.Load(); latest.raw != "" && latest.GetStoreId() == c.meta.GetStoreId() {
+		c.meta, c.guards[metaGuard] = latest.orNew(), holds(s.keys.meta(), latest.raw)
+	}
 	switch {
 	case c.ring == nil:
 		c.meta.RingCount--
 	case c.base.ring == nil:
 		c.meta.RingCount++
-	}
-	if c.ring != nil {
-		c.stamp = c.ring.Stamp()
 	}
 }
 
