@@ -26,8 +26,6 @@ type View struct {
 	// that a filter is faster, so directReads has none and goes with pinnedOrHot.
 	direct, directReads scheme.Direct
 	pinnedOrHot         ring.PositionFilter
-	// granted is what those two answer from with handoff, and otherwise nil.
-	granted []uint16
 
 	pinned    ring.PositionFilter
 	placement *scheme.Placement
@@ -49,12 +47,12 @@ func newView(r *ring.Ring, previous *View) *View {
 		maxKeyBytes: ring.MaxKeyBytes, maxDirectBytes: -1, placement: r.Placement(), bySlot: make([]*Node, r.Slots()),
 		pinned: r.PinnedPositions(), held: ring.Hold(r), ring: r, superseded: make(chan struct{}),
 	}
-	if direct, usable := v.placement.Direct(); usable {
-		if r.Handoff() != nil {
-			v.granted = grantedPrimaries(r.Handoff(), previous)
-			direct = direct.WithPrimaries(v.granted)
-		}
-		v.goDirect(direct)
+	switch {
+	case !v.placement.IsDirect():
+	case r.Handoff() != nil:
+		v.goDirect(grantedPrimaries(r.Handoff(), previous))
+	default:
+		v.goDirect(v.placement.Direct())
 	}
 	if r.Len() == 0 {
 		v.maxKeyBytes, v.errEmpty = -1, publicError(ring.Empty(r.Name()))
@@ -79,11 +77,11 @@ func newView(r *ring.Ring, previous *View) *View {
 
 // grantedPrimaries lists the slot of each shard's primary. Reading it from the shard itself
 // costs a lookup two cache misses. previous may be nil, and only saves work.
-func grantedPrimaries(shards *handoff.State, previous *View) []uint16 {
-	changed, slots := upTo(shards.Len()), make([]uint16, shards.Len())
-	if previous != nil && len(previous.granted) == len(slots) {
+func grantedPrimaries(shards *handoff.State, previous *View) scheme.Direct {
+	changed, slots := upTo(shards.Len()), make(scheme.Direct, shards.Len())
+	if previous != nil && previous.ring.Handoff() != nil && len(previous.directReads) == len(slots) {
 		changed = shards.ChangedSince(previous.ring.Handoff())
-		copy(slots, previous.granted)
+		copy(slots, previous.directReads)
 	}
 	for shard := range changed {
 		slots[shard] = shards.Shard(shard).PrimarySlot()

@@ -1,31 +1,31 @@
 package scheme
 
-import (
-	"math"
-	"math/bits"
-)
+import "math"
 
-// Direct is the default ring's lookup in a form that inlines. That lookup is so
-// short that one more call would slow it by a third.
-type Direct struct {
-	cells         []uint16
-	shards, width uint64
-}
+// Direct is the default ring's lookup in a form that inlines: the slot of the primary of each
+// of some equal arcs. That lookup is so short that one more call would slow it by a third.
+type Direct []uint16
 
-// Direct is usable if the ring has nodes and shards, and a key's position is the
+// IsDirect tells whether the ring has nodes and shards, and a key's position is the
 // XXH3-64 of all its bytes.
-func (p *Placement) Direct() (d Direct, usable bool) {
-	return Direct{p.table.Cells, p.shards, uint64(p.table.Width)}, p.plain && p.shards > 0 && p.table.Width > 0
+func (p *Placement) IsDirect() bool { return p.plain && p.shards > 0 && p.table.Width > 0 }
+
+// Direct has an arc for each shard. The caller must have asked IsDirect, and must not change it.
+func (p *Placement) Direct() Direct { return p.direct() }
+
+func (p *Placement) computeDirect() Direct {
+	if p.table.Width == 1 {
+		return p.table.Cells
+	}
+	d := make(Direct, p.shards)
+	for shard := range d {
+		d[shard] = p.table.Cells[shard*p.table.Width]
+	}
+	return d
 }
 
 // Primary gives the slot of a position's first node.
-func (d *Direct) Primary(position uint64) uint16 {
-	shard, _ := bits.Mul64(position, d.shards)
-	return d.cells[shard*d.width]
-}
-
-// WithPrimaries gives a copy that answers from these slots, one for each shard, and keeps them.
-func (d *Direct) WithPrimaries(slots []uint16) Direct { return Direct{slots, d.shards, 1} }
+func (d Direct) Primary(position uint64) uint16 { return d[bucketOf(position, uint64(len(d)))] }
 
 // Detour is no node's slot.
 const Detour = math.MaxUint16
@@ -35,20 +35,19 @@ const cellsPerDetour = 32
 
 // WithDetours gives a copy whose Primary is Detour at these positions, and at a few
 // near them. Telling them apart so costs all other positions nothing.
-func (d *Direct) WithDetours(positions []uint64) Direct {
+func (d Direct) WithDetours(positions []uint64) Direct {
 	if len(positions) == 0 {
-		return *d
+		return d
 	}
-	parts := (uint64(len(positions))*cellsPerDetour + d.shards - 1) / d.shards
-	cells := make([]uint16, 0, d.shards*parts)
-	for shard := range d.shards {
+	parts := (len(positions)*cellsPerDetour + len(d) - 1) / len(d)
+	cells := make(Direct, 0, len(d)*parts)
+	for _, slot := range d {
 		for range parts {
-			cells = append(cells, d.cells[shard*d.width])
+			cells = append(cells, slot)
 		}
 	}
 	for _, position := range positions {
-		cell, _ := bits.Mul64(position, uint64(len(cells)))
-		cells[cell] = Detour
+		cells[bucketOf(position, uint64(len(cells)))] = Detour
 	}
-	return Direct{cells, uint64(len(cells)), 1}
+	return cells
 }

@@ -39,6 +39,7 @@ type Placement struct {
 	ideal               func() *allocate.Ideal
 	shares, idealShares func() []float64
 	deck                func() *deck
+	direct              func() Direct
 }
 
 // Place lays nodes out, moving as little of previous as the scheme allows.
@@ -112,6 +113,7 @@ func newPlacement(c Config, nodes []*Node) *Placement {
 	p.shares = sync.OnceValue(p.computeShares)
 	p.idealShares = sync.OnceValue(p.computeIdealShares)
 	p.deck = sync.OnceValue(p.computeDeck)
+	p.direct = sync.OnceValue(p.computeDirect)
 	return p
 }
 
