@@ -35,14 +35,21 @@ func (d dashboard) serve(ring, id string, perSecond uint64, key string) {
 const tableAndCircleShown = `document.querySelector("#nodes tbody tr") && document.querySelector("#circle").width > 300 &&
 	await new Promise(requestAnimationFrame)`
 
-// BenchmarkDashboardUsable times a page load at 5,000 nodes, until the table and the circle are drawn.
+// BenchmarkDashboardUsable times a page load, until the table and the circle are drawn.
 func BenchmarkDashboardUsable(b *testing.B) {
-	d := newDashboard(b)
-	d.apply("default", &pb.Settings{Replicas: new(uint32(3))}, 5000)
-	d.open("default")
-	for b.Loop() {
-		d.Open("http://" + d.c.HTTPAddr)
-		d.Run("while (!(" + tableAndCircleShown + ")) await new Promise(requestAnimationFrame)")
+	for _, size := range []struct{ nodes, rings int }{{3, 1}, {300, 1}, {10_000, 1}, {300, 1000}} {
+		b.Run(fmt.Sprintf("nodes=%d/rings=%d", size.nodes, size.rings), func(b *testing.B) {
+			d := newDashboard(b)
+			d.apply("default", &pb.Settings{Replicas: new(uint32(3))}, size.nodes)
+			for i := range size.rings - 1 {
+				d.apply(fmt.Sprint("other-", i), &pb.Settings{Shards: new(uint32(256))}, 3)
+			}
+			d.open("default")
+			for b.Loop() {
+				d.Open("http://" + d.c.HTTPAddr)
+				d.Run("while (!(" + tableAndCircleShown + ")) await new Promise(requestAnimationFrame)")
+			}
+		})
 	}
 }
 
