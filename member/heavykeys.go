@@ -6,13 +6,10 @@ import (
 	"slices"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/ring"
 )
 
-const (
-	maxReportedKeys, maxReportedKeyBytes = 64, 256
-
-	keySetBits, keysPerSet = 6, 8
-)
+const keySetBits, keysPerSet = 6, 8
 
 // heavyKeys finds the heaviest keys in fixed memory. It is Space-Saving (Metwally, Agrawal
 // and El Abbadi), split into small sets so that a scan replaces the heap and the index.
@@ -20,7 +17,7 @@ type heavyKeys struct {
 	// multiplier is odd and random, so that no choice of keys keeps crowding one set.
 	multiplier uint64
 	sets       [1 << keySetBits][keysPerSet]keyCount
-	texts      [1 << keySetBits][keysPerSet][maxReportedKeyBytes]byte
+	texts      [1 << keySetBits][keysPerSet][ring.MaxReportedKeyBytes]byte
 }
 
 type keyCount struct {
@@ -58,5 +55,5 @@ func (h *heavyKeys) heaviest(least uint64) (keys []*pb.KeyReport) {
 		}
 	}
 	slices.SortFunc(keys, func(a, b *pb.KeyReport) int { return cmp.Compare(b.GetLoad(), a.GetLoad()) })
-	return keys[:min(len(keys), maxReportedKeys)]
+	return keys[:min(len(keys), ring.MaxReportedKeys)]
 }

@@ -63,7 +63,7 @@ func TestLightTrafficIsCountedExactly(t *testing.T) {
 		got[shard] = report.GetShardLoads()[i]
 	}
 	assert.Equal(t, want, got)
-	assert.Len(t, report.GetKeys(), maxReportedKeys)
+	assert.Len(t, report.GetKeys(), ring.MaxReportedKeys)
 }
 
 // Sampling is not seeded; each margin is over six standard errors.
@@ -115,7 +115,7 @@ func TestTheLargestReportFitsAMessage(t *testing.T) {
 	}
 	report := reportOf(t, meter)
 	assert.Less(t, proto.Size(report), 4<<20)
-	assert.Len(t, report.GetKeys(), maxReportedKeys)
+	assert.Len(t, report.GetKeys(), ring.MaxReportedKeys)
 }
 
 func TestRecordNeitherAllocatesNorKeepsItsKey(t *testing.T) {

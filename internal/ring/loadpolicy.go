@@ -16,6 +16,9 @@ const (
 	minLoadInterval, maxLoadInterval = 100 * time.Millisecond, time.Hour
 
 	defaultMaxChurn = allocate.Unit / 100
+
+	// These limit the keys of one load report; see ReportLoadRequest.
+	MaxReportedKeys, MaxReportedKeyBytes = 64, 256
 )
 
 // loadPolicy holds the settings about measured load. The zero value is the default.

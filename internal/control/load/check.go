@@ -9,12 +9,7 @@ import (
 	"github.com/ringward/ringward/internal/ring/scheme"
 )
 
-// Limits of one report; see ReportLoadRequest.
-const (
-	maxReportKeys = 64
-	maxKeyBytes   = 256
-	minPeriod     = time.Microsecond
-)
+const minPeriod = time.Microsecond
 
 func invalid(format string, args ...any) error {
 	return ring.Errorf(pb.Reason_REASON_INVALID, format, args...)
@@ -32,8 +27,8 @@ func Check(report *pb.ReportLoadRequest) error {
 		return invalid("the load report's shard_count is %d; a ring has at most %d shards", count, scheme.MaxShards)
 	case len(gaps) != len(report.GetShardLoads()):
 		return invalid("the load report has %d shard_gaps and %d shard_loads; give one of each per shard", len(gaps), len(report.GetShardLoads()))
-	case len(report.GetKeys()) > maxReportKeys:
-		return invalid("the load report has %d keys; send the heaviest %d at most", len(report.GetKeys()), maxReportKeys)
+	case len(report.GetKeys()) > ring.MaxReportedKeys:
+		return invalid("the load report has %d keys; send the heaviest %d at most", len(report.GetKeys()), ring.MaxReportedKeys)
 	}
 	shard, left := uint64(0), report.GetTotal()
 	for i, gap := range gaps {
@@ -50,8 +45,8 @@ func Check(report *pb.ReportLoadRequest) error {
 	positions := make(map[uint64]bool, len(report.GetKeys()))
 	for i, key := range report.GetKeys() {
 		switch {
-		case len(key.GetKey()) > maxKeyBytes:
-			return invalid("keys[%d] of the load report has %d bytes; send the first %d", i, len(key.GetKey()), maxKeyBytes)
+		case len(key.GetKey()) > ring.MaxReportedKeyBytes:
+			return invalid("keys[%d] of the load report has %d bytes; send the first %d", i, len(key.GetKey()), ring.MaxReportedKeyBytes)
 		case positions[key.GetPosition()]:
 			return invalid("keys[%d] of the load report has the position of an earlier one; list each once", i)
 		}

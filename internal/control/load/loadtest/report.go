@@ -9,13 +9,11 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/ring"
 )
 
-const (
-	reportedKeys = 64
-	// keySamples gives a key with 5% of a node's load an error of 10%.
-	keySamples = 2000
-)
+// keySamples gives a key with 5% of a node's load an error of 10%.
+const keySamples = 2000
 
 // blend is a period of which a part was spent as before, and the rest as after.
 func blend(before, after served, part float64) served {
@@ -40,7 +38,7 @@ func blend(before, after served, part float64) served {
 		}
 	}
 	slices.SortStableFunc(mixed.keys, func(a, b Key) int { return cmp.Compare(b.Share, a.Share) })
-	mixed.keys = mixed.keys[:min(len(mixed.keys), reportedKeys)]
+	mixed.keys = mixed.keys[:min(len(mixed.keys), ring.MaxReportedKeys)]
 	return mixed
 }
 

@@ -42,7 +42,7 @@ func Zipf(r *ring.Ring, keys int, exponent float64, seed uint64, extra ...Key) *
 	for rank := range all {
 		all[rank].Share *= left / sum
 	}
-	heavy := min(keys, reportedKeys*r.Len())
+	heavy := min(keys, ring.MaxReportedKeys*r.Len())
 	t := &Traffic{Heavy: slices.Concat(extra, all[:heavy]), light: all[heavy:]}
 	slices.SortStableFunc(t.Heavy, func(a, b Key) int { return cmp.Compare(b.Share, a.Share) })
 	if shards := r.Settings().GetShards(); shards > 0 {
@@ -100,7 +100,7 @@ func (s *Sim) route() []served {
 			n := &nodes[slot]
 			if last := len(n.keys) - 1; last >= 0 && n.keys[last].Position == k.Position {
 				n.keys[last].Share += share
-			} else if last+1 < reportedKeys && share > 0 {
+			} else if last+1 < ring.MaxReportedKeys && share > 0 {
 				n.keys = append(n.keys, Key{k.Position, share})
 			}
 			if n.total += share; sharded {
