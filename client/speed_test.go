@@ -2,7 +2,6 @@ package client_test
 
 import (
 	"fmt"
-	"runtime"
 	"strconv"
 	"testing"
 
@@ -12,6 +11,7 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
+	"github.com/ringward/ringward/internal/cli/compare"
 	"github.com/ringward/ringward/internal/coordinatortest"
 )
 
@@ -60,24 +60,15 @@ func TestMemoryOfAThousandNodes(t *testing.T) {
 	}
 	coordinator.Stop()
 
-	with, count := liveBytes(), int64(len(rings))
+	with, count := int64(compare.LiveBytes()), int64(len(rings))
 	for i, r := range rings {
 		require.NoError(t, r.Close())
 		rings[i] = nil
 	}
-	each := (with - liveBytes()) / count
+	each := (with - int64(compare.LiveBytes())) / count
 	t.Logf("%d bytes a ring", each)
 	assert.Greater(t, each, int64(3*65_536*2), "the shard table alone takes that much")
 	assert.LessOrEqual(t, each, int64(1_500_000))
-}
-
-func liveBytes() int64 {
-	// The second cycle empties the pools.
-	runtime.GC()
-	runtime.GC()
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
 }
 
 func BenchmarkLookup(b *testing.B) {

@@ -32,12 +32,12 @@ var stepKinds = map[pb.Step]stepKind{
 	pb.Step_STEP_DROP:    {"drop", Handler.Drop, 30 * time.Second},
 }
 
-// trouble ranks problems by how much they tell. Each report is a commit, so a job
+// severity ranks problems by how much they tell. Each report is a commit, so a job
 // makes one only for a higher rank than its last.
-type trouble int
+type severity int
 
 const (
-	hanging trouble = iota + 1
+	hanging severity = iota + 1
 	failing
 )
 
@@ -53,7 +53,7 @@ type job struct {
 	interrupt func()
 	// alone keeps a suspect out of batches.
 	alone    bool
-	reported trouble
+	reported severity
 	pauses   *backoff.ExponentialBackOff
 }
 

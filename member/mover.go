@@ -155,7 +155,7 @@ func (mv *mover) watchWait(j *job, what string, end func()) {
 	j.interrupt = func() { timer.Stop(); end() }
 }
 
-func (mv *mover) complain(j *job, rank trouble, problem string) {
+func (mv *mover) complain(j *job, rank severity, problem string) {
 	if j.withdrawn || rank <= j.reported {
 		return
 	}

@@ -80,31 +80,18 @@ func changeSection(schemes []compare.SchemeResult) string {
 		fmt.Sprintf("Means over %s and %s, each tried alone, as one hashed node's share is luck.", plural(joiners, "joiner"), plural(leavers, "leaver")))
 }
 
-// noteSection says each thing once, for all the schemes that it concerns.
 func noteSection(r *compare.Report) string {
-	var notes []string
-	schemes := map[string][]string{}
-	add := func(scheme, note string) {
-		if schemes[note] == nil {
-			notes = append(notes, note)
-		}
-		schemes[note] = append(schemes[note], scheme)
-	}
+	var notes remarks
 	for _, refusal := range r.Refused {
-		add(refusal.Scheme, "cannot place this ring: "+refusal.Reason)
+		notes.add(refusal.Scheme, "cannot place this ring: "+refusal.Reason)
 	}
 	for _, s := range r.Schemes {
-		for _, note := range s.Notes {
-			add(s.Scheme, note)
-		}
+		notes.add(s.Scheme, s.Notes...)
 	}
-	if len(notes) == 0 {
+	if len(notes.texts) == 0 {
 		return ""
 	}
-	for i, note := range notes {
-		notes[i] = strings.Join(schemes[note], ", ") + ": " + note
-	}
-	return "Notes\n" + indentedLines(notes)
+	return "Notes\n" + indentedLines(notes.lines(func(schemes []string) string { return strings.Join(schemes, ", ") }))
 }
 
 func hashSection(h compare.HashReport) string {

@@ -64,3 +64,18 @@ func ringRollbackCommand(p Process) *cobra.Command {
 	}
 	return cmd
 }
+
+func ringRecoverCommand(p Process) *cobra.Command {
+	cmd := &cobra.Command{Use: "recover [NAME]", Short: "Resume a ring with handoff that a restore has frozen"}
+	c := newChange(p, cmd)
+	c.takeRingArgument()
+	cmd.Flag("force").Usage = "give up on the latest data of shards with no current copy, even on a ring that is not frozen"
+	cmd.RunE = func(*cobra.Command, []string) error {
+		c.routingEffect = "Shards with a current copy are served again. Any others wait for one, or for --force.\n"
+		if c.options.GetForce() {
+			c.routingEffect = "Shards with no current copy continue from a stale one, or empty. Their latest data is lost.\n"
+		}
+		return submit(c, action{"recover", "Recovered", ""}, api.RecoverRing, &pb.RecoverRingRequest{Ring: c.ring, Options: c.options})
+	}
+	return cmd
+}

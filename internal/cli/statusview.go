@@ -91,22 +91,12 @@ func ringTotals(rings []*pb.RingStatus) string {
 	return totals + ".\n"
 }
 
-// ringWarnings gives each warning once, with the rings that have it.
 func ringWarnings(rings []*pb.RingStatus) []string {
-	var warnings []string
-	ringsWith := map[string][]string{}
+	var warnings remarks
 	for _, s := range rings {
-		for _, warning := range slices.Concat(s.GetRing().GetWarnings(), loadWarnings(s.GetLoad())) {
-			if ringsWith[warning] == nil {
-				warnings = append(warnings, warning)
-			}
-			ringsWith[warning] = append(ringsWith[warning], s.GetRing().GetName())
-		}
+		warnings.add(s.GetRing().GetName(), slices.Concat(s.GetRing().GetWarnings(), loadWarnings(s.GetLoad()))...)
 	}
-	for i, warning := range warnings {
-		warnings[i] = fmt.Sprintf("in %s: %s", shortList(ringsWith[warning]), warning)
-	}
-	return warnings
+	return warnings.lines(func(names []string) string { return "in " + shortList(names) })
 }
 
 func installationWarnings(status *pb.GetStatusResponse) []string {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -77,28 +76,6 @@ func TestRequestSizes(t *testing.T) {
 	assert.Regexp(t, `grpc_code="ResourceExhausted",grpc_method="Lookup".* 2\n`, metrics)
 }
 
-// serveWith gives a coordinator's addresses, and the function that tells it to stop.
-func serveWith(t *testing.T, configure func(*server.Server)) (*coordinatortest.Coordinator, context.CancelFunc) {
-	s, err := server.Open(t.Context(), store.Config{DataDir: t.TempDir()})
-	require.NoError(t, err)
-	configure(s)
-	var listeners [2]net.Listener
-	for i := range listeners {
-		listeners[i], err = net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-	}
-	ctx, stop := context.WithCancel(t.Context())
-	served := make(chan error, 1)
-	go func() { served <- s.Serve(ctx, listeners[0], listeners[1]) }()
-	t.Cleanup(func() {
-		assert.NoError(t, <-served)
-		assert.NoError(t, s.Close())
-	})
-	c := &coordinatortest.Coordinator{Addr: listeners[0].Addr().String(), HTTPAddr: listeners[1].Addr().String()}
-	c.API = pb.NewCoordinatorServiceClient(coordinatortest.Dial(t, c.Addr))
-	return c, stop
-}
-
 func firstFrame(ctx context.Context, api pb.CoordinatorServiceClient) error {
 	stream, err := api.WatchRing(ctx, &pb.WatchRingRequest{Linearizable: true})
 	if err == nil {
@@ -109,7 +86,7 @@ func firstFrame(ctx context.Context, api pb.CoordinatorServiceClient) error {
 
 func TestStreamLimits(t *testing.T) {
 	t.Parallel()
-	c, _ := serveWith(t, func(s *server.Server) { s.MaxStreams = 10 })
+	c := coordinatortest.Start(t, store.Config{DataDir: t.TempDir()}, func(s *server.Server) { s.MaxStreams = 10 })
 	ctx, hangUp := context.WithCancel(t.Context())
 	defer hangUp()
 	for i := range 5 {
@@ -131,10 +108,10 @@ func TestStreamLimits(t *testing.T) {
 
 func TestShutdownDelayFailsReadinessAndGoesOnServing(t *testing.T) {
 	t.Parallel()
-	c, stop := serveWith(t, func(s *server.Server) { s.ShutdownDelay = 3 * time.Second })
+	c := coordinatortest.Start(t, store.Config{DataDir: t.TempDir()}, func(s *server.Server) { s.ShutdownDelay = 3 * time.Second })
 	code, _ := get(t, c, "/readyz")
 	require.Equal(t, http.StatusOK, code)
-	stop()
+	go c.Stop()
 	require.Eventually(t, func() bool {
 		code, body := get(t, c, "/readyz")
 		return fmt.Sprint(code, body) == "503stopping\n"

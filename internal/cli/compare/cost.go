@@ -34,12 +34,13 @@ func buildAndWeigh(base *ring.Ring, c change) (*ring.Ring, uint64, error) {
 	// Were the inputs freed in between, their bytes would come off the ring's.
 	defer runtime.KeepAlive(base)
 	defer runtime.KeepAlive(c)
-	before := liveBytes()
+	before := LiveBytes()
 	r, err := changed(base, c)
-	return r, max(liveBytes(), before) - before, err
+	return r, max(LiveBytes(), before) - before, err
 }
 
-func liveBytes() uint64 {
+// LiveBytes is the size of all that the process can still reach.
+func LiveBytes() uint64 {
 	// What a sync.Pool holds outlives one collection.
 	runtime.GC()
 	runtime.GC()
