@@ -56,7 +56,7 @@ func TestManualsCommandLinesParse(t *testing.T) {
 		}
 		for _, script := range scripts(page) {
 			count, err := checkScript(script)
-			assert.NoError(t, err, page.Path)
+			require.NoError(t, err, page.Path)
 			checked += count
 		}
 	}
@@ -73,7 +73,7 @@ func TestFaultyCommandLinesAreNoticed(t *testing.T) {
 		"coordinator watch --exec 'coordinator ring drop'": `unknown command "drop"`,
 	} {
 		_, err := checkScript(script)
-		assert.ErrorContains(t, err, want, script)
+		require.ErrorContains(t, err, want, script)
 	}
 	require.ErrorContains(t, checkNames([]string{"ring", "drop", "NAME"}), `unknown command "drop"`)
 }
