@@ -34,7 +34,7 @@ type lineage struct {
 func lineageOf(r *ring.Ring) lineage { return lineage{r.Name(), r.Stamp().StoreID, r.Stamp().Epoch} }
 
 // ReportLoad takes a report from a member's live incarnation.
-func (c *Controller) ReportLoad(ctx context.Context, name string, report *pb.ReportLoadRequest) error {
+func (c *Controller) ReportLoad(ctx context.Context, name string, actor ring.Actor, report *pb.ReportLoadRequest) error {
 	if err := load.Check(report); err != nil {
 		return err
 	}
@@ -43,10 +43,10 @@ func (c *Controller) ReportLoad(ctx context.Context, name string, report *pb.Rep
 		return errNotLeader
 	}
 	r, _, err := c.store.Read(ctx, name, nil)
-	if err == nil && checkLive(ctx, r, report.GetMember()) != nil {
+	if err == nil && checkLive(r, actor, report.GetMember()) != nil {
 		// The member may have registered, at another coordinator, a moment ago.
 		if r, _, err = c.store.Read(ctx, name, &pb.ReadOptions{Linearizable: true}); err == nil {
-			err = checkLive(ctx, r, report.GetMember())
+			err = checkLive(r, actor, report.GetMember())
 		}
 	}
 	if err != nil {
@@ -59,8 +59,8 @@ func (c *Controller) ReportLoad(ctx context.Context, name string, report *pb.Rep
 	return b.report(ctx, r, report)
 }
 
-func checkLive(ctx context.Context, r *ring.Ring, member *pb.MemberRef) error {
-	if err := checkSpeaker(ctx, r, member); err != nil {
+func checkLive(r *ring.Ring, actor ring.Actor, member *pb.MemberRef) error {
+	if err := checkSpeaker(r, actor, member); err != nil {
 		return err
 	}
 	if slot, ok := r.SlotOf(member.GetId()); ok && !ring.Ended(r.Node(slot)) {

@@ -44,18 +44,18 @@ func TestABusyBalancerHoldsUpNothingElseAndEndsWithItsRing(t *testing.T) {
 		edit(name, func(d *ring.Draft) error {
 			return d.Register(&pb.RegisterMemberRequest{Member: member, Lease: durationpb.New(time.Hour), Ready: true})
 		})
-		require.NoError(t, c.ReportLoad(ctx, name, report))
+		require.NoError(t, c.ReportLoad(ctx, name, ring.Actor{}, report))
 	}
 	busy, _, err := s.Read(ctx, "busy", nil)
 	require.NoError(t, err)
 
 	require.NoError(t, c.loads.Load().find(busy).inTurn(ctx, func(time.Time) {
-		_, err := c.Renew(ctx, "busy", member, ring.Stamp{})
+		_, err := c.Renew(ctx, "busy", ring.Actor{}, member, ring.Stamp{})
 		require.NoError(t, err)
-		require.NoError(t, c.ReportLoad(ctx, "other", report))
+		require.NoError(t, c.ReportLoad(ctx, "other", ring.Actor{}, report))
 		brief, cancel := context.WithTimeout(ctx, tick)
 		defer cancel()
-		require.ErrorIs(t, c.ReportLoad(brief, "busy", report), context.DeadlineExceeded)
+		require.ErrorIs(t, c.ReportLoad(brief, "busy", ring.Actor{}, report), context.DeadlineExceeded)
 	}))
 
 	edit("busy", func(d *ring.Draft) error { return d.Delete(time.Now(), true) })

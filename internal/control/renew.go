@@ -5,7 +5,6 @@ import (
 	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
-	"github.com/ringward/ringward/internal/access"
 	"github.com/ringward/ringward/internal/ring"
 )
 
@@ -22,12 +21,12 @@ var (
 //
 // It succeeds only once a read that began later has found this coordinator leading, so
 // the next leader's timer starts after the member's own.
-func (c *Controller) Renew(ctx context.Context, name string, member *pb.MemberRef, have ring.Stamp) (ready bool, err error) {
+func (c *Controller) Renew(ctx context.Context, name string, actor ring.Actor, member *pb.MemberRef, have ring.Stamp) (ready bool, err error) {
 	arrived := time.Now()
-	t, node, err := c.extend(ctx, name, member, have, nil)
+	t, node, err := c.extend(ctx, name, actor, member, have, nil)
 	if err != nil && t != nil {
 		// The member may have registered, at another coordinator, a moment ago.
-		t, node, err = c.extend(ctx, name, member, have, &pb.ReadOptions{Linearizable: true})
+		t, node, err = c.extend(ctx, name, actor, member, have, &pb.ReadOptions{Linearizable: true})
 	}
 	if err != nil {
 		return false, err
@@ -56,7 +55,7 @@ func (c *Controller) Renew(ctx context.Context, name string, member *pb.MemberRe
 
 // extend moves the deadline at once: a member is alive whether or not etcd answers.
 // It gives a term with any error that a fresher ring might not give.
-func (c *Controller) extend(ctx context.Context, name string, member *pb.MemberRef, have ring.Stamp, read *pb.ReadOptions) (*term, *pb.Node, error) {
+func (c *Controller) extend(ctx context.Context, name string, actor ring.Actor, member *pb.MemberRef, have ring.Stamp, read *pb.ReadOptions) (*term, *pb.Node, error) {
 	r, _, err := c.store.Read(ctx, name, read)
 	if err != nil {
 		return nil, nil, err
@@ -66,7 +65,7 @@ func (c *Controller) extend(ctx context.Context, name string, member *pb.MemberR
 	if c.term == nil {
 		return nil, nil, errNotLeader
 	}
-	if err := checkSpeaker(ctx, r, member); err != nil {
+	if err := checkSpeaker(r, actor, member); err != nil {
 		return c.term, nil, err
 	}
 	now := time.Now()
@@ -75,9 +74,9 @@ func (c *Controller) extend(ctx context.Context, name string, member *pb.MemberR
 }
 
 // checkSpeaker refuses a member of another store, and a caller that does not own the node.
-func checkSpeaker(ctx context.Context, r *ring.Ring, member *pb.MemberRef) error {
+func checkSpeaker(r *ring.Ring, actor ring.Actor, member *pb.MemberRef) error {
 	if err := (ring.Stamp{StoreID: member.GetStoreId()}).CheckStore(r.Stamp().StoreID); err != nil {
 		return err
 	}
-	return r.CheckOwner(access.CallerOf(ctx).Actor(r.Name()), member.GetId())
+	return r.CheckOwner(actor, member.GetId())
 }

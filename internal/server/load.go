@@ -5,6 +5,7 @@ import (
 	"context"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/access"
 	"github.com/ringward/ringward/internal/ring"
 )
 
@@ -18,7 +19,8 @@ var (
 // ReportLoad implements the RPC.
 func (s *Server) ReportLoad(ctx context.Context, request *pb.ReportLoadRequest) (*pb.ReportLoadResponse, error) {
 	return reportLoad.answer(ctx, s, request, &request.Forwarded, func() (*pb.ReportLoadResponse, error) {
-		return &pb.ReportLoadResponse{}, s.control.ReportLoad(ctx, ringName(request.GetRing()), request)
+		name := ringName(request.GetRing())
+		return &pb.ReportLoadResponse{}, s.control.ReportLoad(ctx, name, access.CallerOf(ctx).Actor(name), request)
 	})
 }
 

@@ -47,7 +47,7 @@ func (s *Server) RenewLease(ctx context.Context, request *pb.RenewLeaseRequest) 
 		}
 	}
 	return renewLease.answer(ctx, s, request, &request.Forwarded, func() (*pb.RenewLeaseResponse, error) {
-		ready, err := s.control.Renew(ctx, name, request.GetMember(), have)
+		ready, err := s.control.Renew(ctx, name, access.CallerOf(ctx).Actor(name), request.GetMember(), have)
 		if err == nil {
 			s.own(ctx, name, request.GetMember().GetId())
 		}
