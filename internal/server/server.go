@@ -32,11 +32,8 @@ import (
 	"github.com/ringward/ringward/internal/watch"
 )
 
-const (
-	heartbeatInterval = time.Second
-	// drainTimeout is how long calls under way may hold up a shutdown.
-	drainTimeout = time.Second
-)
+// drainTimeout is how long calls under way may hold up a shutdown.
+const drainTimeout = time.Second
 
 // Server is one coordinator.
 type Server struct {
@@ -119,7 +116,7 @@ func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listen
 	if err != nil {
 		return err
 	}
-	rpc, bridged := s.newGRPC(s.transportOption()), s.newGRPC(bridge.serverOptions()...)
+	rpc, bridged := s.newGRPC(append(connectionOptions(), s.transportOption())...), s.newGRPC(bridge.serverOptions()...)
 	checks := health.NewServer()
 	checks.SetServingStatus(pb.CoordinatorService_ServiceDesc.ServiceName, healthpb.HealthCheckResponse_SERVING)
 	healthpb.RegisterHealthServer(rpc, checks)
@@ -144,7 +141,7 @@ func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listen
 		return nil
 	})
 	group.Go(func() error {
-		s.beatUntil(ctx)
+		s.hub.BeatUntil(ctx)
 		checks.Shutdown()
 		s.stop()
 		// A stream whose reader has stopped would block a graceful stop for ever.
@@ -172,19 +169,6 @@ func (s *Server) newGRPC(first ...grpc.ServerOption) *grpc.Server {
 	})...)
 	rpc.RegisterService(s.sizedService(), s)
 	return rpc
-}
-
-func (s *Server) beatUntil(ctx context.Context) {
-	ticker := time.NewTicker(heartbeatInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			s.hub.Beat()
-		case <-ctx.Done():
-			return
-		}
-	}
 }
 
 func unless(err, expected error) error {

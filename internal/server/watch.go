@@ -21,7 +21,7 @@ func (s *Server) WatchRing(request *pb.WatchRingRequest, stream grpc.ServerStrea
 
 	name := ringName(request.GetRing())
 	reader := watch.Reader{
-		Ring: name, Have: ring.StampOf(request.GetHave()), Snapshot: request.GetSnapshot(),
+		Ring: name, Have: ring.StampOf(request.GetHave()), Snapshot: request.GetSnapshot(), Connection: peerAddress(ctx),
 		Send:     func(frame watch.Frame) error { return stream.SendMsg(frame) },
 		CaughtUp: s.metrics.notePropagation,
 		Heartbeat: func() watch.Frame {

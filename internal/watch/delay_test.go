@@ -16,7 +16,7 @@ func TestAStreamIsBehindFromTheOldestVersionThatItLacks(t *testing.T) {
 		s := p.open(Reader{CaughtUp: func(behind time.Duration) { delays = append(delays, behind) }})
 		s.drain(t)
 		time.Sleep(time.Minute)
-		p.Beat()
+		p.beatAll()
 		s.drain(t)
 		assert.Empty(t, delays, "neither the start nor a heartbeat is a delay")
 

@@ -24,6 +24,8 @@ const (
 type Hub struct {
 	mu    sync.Mutex
 	feeds map[string]*feed
+
+	pulses [phases]pulse
 }
 
 type feed struct {
@@ -38,10 +40,8 @@ type edition struct {
 	// steps lead, each from the one before, to ring.
 	steps    []step
 	snapshot func() []Frame
-	// outdated is shared by the editions of one version, and set just before the next is published.
-	outdated *time.Time
-	// beats counts the calls to Beat.
-	beats      uint64
+	// outdated is set just before the next edition is published. Streams hold it without the ring.
+	outdated   *time.Time
 	superseded chan struct{}
 }
 
@@ -84,10 +84,8 @@ func (h *Hub) Publish(name string, r *ring.Ring, deltas []*pb.Delta) {
 		}
 		f = &feed{}
 		h.feeds[name] = f
-	} else if last := f.latest.Load(); len(deltas) == 0 {
-		next.beats = last.beats
-	} else {
-		next.beats, next.steps = last.beats, last.steps
+	} else if last := f.latest.Load(); len(deltas) > 0 {
+		next.steps = last.steps
 		from := last.ring.Stamp()
 		for i, delta := range deltas {
 			// Appending in place is safe: no edition looks past its own length.
@@ -108,17 +106,6 @@ func recent(steps []step) []step {
 		first--
 	}
 	return steps[first:]
-}
-
-// Beat has every stream send a heartbeat.
-func (h *Hub) Beat() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, f := range h.feeds {
-		next := *f.latest.Load()
-		next.beats++
-		f.replace(next)
-	}
 }
 
 // Current gives a ring's latest published version, or nil.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
 )
@@ -15,6 +17,8 @@ type Reader struct {
 	Have ring.Stamp
 	// Snapshot starts with a snapshot even where deltas would do.
 	Snapshot bool
+	// Connection is shared by readers whose heartbeats can go in one write.
+	Connection string
 
 	Send      func(Frame) error
 	Heartbeat func() Frame
@@ -30,7 +34,9 @@ func (h *Hub) Stream(ctx context.Context, reader Reader) error {
 	}
 	f.streams.Add(1)
 	defer f.streams.Add(-1)
-	var beats uint64
+	pulse := &h.pulses[xxh3.HashString(reader.Connection)%phases]
+	var beat <-chan struct{}
+	beatDue := false
 	var outdated *time.Time
 	for first := true; ; first = false {
 		// Only the frames outlive this call: a blocked send must not pin a ring.
@@ -50,14 +56,16 @@ func (h *Hub) Stream(ctx context.Context, reader Reader) error {
 		}
 		// A heartbeat vouches for the version sent, so none goes to a reader that
 		// is already behind again, unless it has yet to hear its first.
-		if latest := f.latest.Load(); first || latest.beats != beats && latest.ring != nil && latest.ring.Stamp() == reader.Have {
-			beats = latest.beats
+		if latest := f.latest.Load(); first || beatDue && latest.ring != nil && latest.ring.Stamp() == reader.Have {
+			beat, beatDue = pulse.next(), false
 			if err := reader.Send(reader.Heartbeat()); err != nil {
 				return err
 			}
 		}
 		select {
 		case <-next:
+		case <-beat:
+			beat, beatDue = nil, true
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -38,6 +39,12 @@ func (p *publisher) publish(count int) {
 		}
 		p.versions = append(p.versions, r)
 		p.Publish("default", r, deltas)
+	}
+}
+
+func (p *publisher) beatAll() {
+	for i := range p.pulses {
+		p.pulses[i].beat()
 	}
 }
 
@@ -127,9 +134,39 @@ func TestStreamsShareFramesHearBeatsAndEndWithTheRing(t *testing.T) {
 		b.drain(t)
 		p.publish(1)
 		assert.Same(t, &(<-a.frames)[0], &(<-b.frames)[0])
-		p.Beat()
+		p.beatAll()
 		assert.Equal(t, []string{"heartbeat"}, a.drain(t))
 		p.Publish("default", nil, nil)
 		assert.ErrorContains(t, <-a.ended, "deleted")
+	})
+}
+
+func TestHeartbeatsComeEachSecondAndAConnectionAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &publisher{t: t}
+		p.publish(1)
+		const connections, seconds = 100, 3
+		var streams []*stream
+		for i := range 2 * connections {
+			streams = append(streams, p.open(Reader{Connection: fmt.Sprint("127.0.0.1:", 40000+i/2)}))
+			streams[i].drain(t)
+		}
+		go p.BeatUntil(t.Context())
+		heard := make([][]int, len(streams))
+		for tick := range seconds * phases {
+			time.Sleep(heartbeatInterval / phases)
+			atOnce := 0
+			for i, s := range streams {
+				for range s.drain(t) {
+					heard[i], atOnce = append(heard[i], tick), atOnce+1
+				}
+			}
+			assert.Less(t, atOnce, len(streams)/5)
+		}
+		for i, ticks := range heard {
+			require.NotEmpty(t, ticks)
+			assert.Equal(t, []int{ticks[0], ticks[0] + phases, ticks[0] + 2*phases}, ticks)
+			assert.Equal(t, heard[i^1], ticks, "the streams of a connection beat together")
+		}
 	})
 }
