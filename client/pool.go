@@ -18,6 +18,8 @@ import (
 const (
 	// maxReplyBytes fits the description of the largest ring.
 	maxReplyBytes = 256 << 20
+	// A stream's window takes the snapshot of a usual ring without a round trip.
+	streamWindowBytes, connectionWindowBytes = 1 << 20, 16 << 20
 	// redialAfter keeps any number of callers from flooding an address with dials.
 	redialAfter = 100 * time.Millisecond
 	// A connection attempt gets a head start before the next address is dialed too.
@@ -59,6 +61,8 @@ func newPool(servers string, plain bool, options []grpc.DialOption) (*pool, erro
 		// Spread over the addresses behind one name too, and wait for no TXT record.
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"pick_first": {"shuffleAddressList": true}}]}`),
 		grpc.WithDisableServiceConfig(),
+		// Windows that adapt would have the coordinator answer a ping after each heartbeat.
+		grpc.WithStaticStreamWindowSize(streamWindowBytes), grpc.WithStaticConnWindowSize(connectionWindowBytes),
 	}, options...)}
 	// gRPC checks targets and options without connecting.
 	for _, address := range addresses {

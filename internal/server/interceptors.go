@@ -6,8 +6,10 @@ import (
 	"log/slog"
 	"runtime/debug"
 
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/selector"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
@@ -34,7 +36,7 @@ func (s *Server) interceptors() []grpc.ServerOption {
 		),
 		grpc.ChainStreamInterceptor(
 			s.metrics.rpc.StreamServerInterceptor(),
-			logging.StreamServerInterceptor(logger, logOptions...),
+			selector.StreamServerInterceptor(logging.StreamServerInterceptor(logger, logOptions...), selector.MatchFunc(s.logsStream)),
 			recovery.StreamServerInterceptor(onPanic),
 			s.authorizeStream,
 			endStalls,
@@ -54,6 +56,11 @@ func skipFrequent(interceptor grpc.UnaryServerInterceptor) grpc.UnaryServerInter
 		}
 		return interceptor(ctx, request, info, handler)
 	}
+}
+
+// logsStream spares watches unless debugging: each would hold its line's fields for life.
+func (s *Server) logsStream(ctx context.Context, call interceptors.CallMeta) bool {
+	return call.FullMethod() != pb.CoordinatorService_WatchRing_FullMethodName || s.log.Enabled(ctx, slog.LevelDebug)
 }
 
 // logLevel keeps the default log to the coordinator's own faults. Commits and the
