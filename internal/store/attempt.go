@@ -140,6 +140,10 @@ func (s *Store) confirmBase(ctx context.Context, c *commit) error {
 
 // land writes a commit if the store has room for it.
 func (s *Store) land(ctx context.Context, c *commit, dryRun bool) error {
+	if !dryRun && (c.ring == nil || c.base.ring == nil) {
+		s.counting.Lock()
+		defer s.counting.Unlock()
+	}
 	s.countRings(c)
 	if c.base.ring == nil && int(c.meta.GetRingCount()) > s.limits.rings {
 		if err := s.confirmBase(ctx, c); err != nil {

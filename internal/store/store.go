@@ -91,6 +91,9 @@ type Store struct {
 	meta      atomic.Pointer[meta]
 	metaMu    sync.Mutex
 	confirmed confirmation
+	// counting is held, before any ring's lock, by a commit that creates or deletes a ring.
+	// Side by side, all but one would lose on the count, each with its snapshot in etcd's log.
+	counting sync.Mutex
 
 	mu    sync.RWMutex
 	rings map[string]*tracked

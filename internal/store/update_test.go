@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -131,6 +132,27 @@ func TestAPanicFailsOnlyItsChange(t *testing.T) {
 	_, err := s.try(Change{Ring: "cache", Edit: func(*ring.Draft) error { panic("oops") }})
 	require.ErrorContains(t, err, "oops")
 	s.must(put("cache", "a"))
+}
+
+func TestRingsMadeAtOnceDoNotWriteOverAndOver(t *testing.T) {
+	const rings = 64
+	var conflicts atomic.Int64
+	s := open(t, Config{DataDir: t.TempDir(), OnAttempt: func(a Attempt) {
+		if a.Outcome == Conflicted {
+			conflicts.Add(1)
+		}
+	}})
+	var callers sync.WaitGroup
+	for i := range rings {
+		callers.Go(func() {
+			_, err := s.Update(t.Context(), put(fmt.Sprint("ring-", i), "a"))
+			assert.NoError(t, err)
+		})
+	}
+	callers.Wait()
+	assert.EqualValues(t, 1+rings, s.meta.Load().GetRingCount())
+	// A poll that a commit overtakes may still leave an old count in memory.
+	assert.Less(t, conflicts.Load(), int64(2*rings))
 }
 
 func TestTheRingLimitHoldsAcrossCoordinators(t *testing.T) {
