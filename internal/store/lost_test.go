@@ -2,6 +2,7 @@ package store
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,6 +24,14 @@ func (s opened) awaitHeld(id string, rings int) {
 	assert.Empty(s.t, s.Lost())
 }
 
+func (c *candidate) awaitListedAsHolder(id string) {
+	c.t.Helper()
+	require.Eventually(c.t, func() bool {
+		listed, _, err := c.readCandidates(c.t.Context(), pollTimeout)
+		return err == nil && len(listed) == 1 && listed[0].GetStoreId() == id
+	}, patience, tick)
+}
+
 func TestACoordinatorStartedAfterAWipeLearnsOfItFromTheOthers(t *testing.T) {
 	t.Parallel()
 	etcd := etcdtest.Start(t, etcdtest.NoSync)
@@ -32,10 +41,7 @@ func TestACoordinatorStartedAfterAWipeLearnsOfItFromTheOthers(t *testing.T) {
 	stranger := open(t, Config{DataDir: t.TempDir()}).backedUp()
 	old := holder.ID()
 	etcd.Wipe()
-	require.Eventually(t, func() bool {
-		listed, _, err := holder.readCandidates(t.Context(), pollTimeout)
-		return err == nil && len(listed) == 1 && listed[0].GetStoreId() == old
-	}, patience, tick)
+	holder.awaitListedAsHolder(old)
 
 	late := open(t, on(etcd))
 	assert.Equal(t, []string{old}, late.Lost())
@@ -98,4 +104,18 @@ func TestACoordinatorFollowsReplacementsThatItMissed(t *testing.T) {
 	}
 	link.Retarget(etcd.Endpoint)
 	away.awaitHeld(s.ID(), 1)
+}
+
+func TestARestoreAllowsForLeasesThatAHolderStillRenews(t *testing.T) {
+	t.Parallel()
+	etcd := etcdtest.Start(t, etcdtest.NoSync)
+	holder := campaign(t, etcd.Endpoint, "holder")
+	holder.must(Change{Ring: "db", Edit: func(d *ring.Draft) error { return d.Create(&pb.Settings{Shards: new(uint32(8)), Handoff: new(true)}) }})
+	saved := holder.backedUp()
+	etcd.Wipe()
+	holder.awaitListedAsHolder(saved.Header.GetStoreId())
+	late := open(t, on(etcd))
+	began := time.Now()
+	late.restore(saved)
+	assert.True(t, late.latest("db").Handoff().FrozenAt.After(began.Add(staleAfter)))
 }
