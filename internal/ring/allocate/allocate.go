@@ -20,20 +20,23 @@ import "slices"
 // width and with any content. If it meets ideal already, the result is equal
 // to it. The seed decides between equally good results.
 func Allocate(ideal *Ideal, previous Table, seed uint64) Table {
-	return allocateWithin(maxEffort, ideal, previous, seed)
+	return newLayout(maxEffort, ideal, previous, seed).complete()
 }
 
-func allocateWithin(budget int, ideal *Ideal, previous Table, seed uint64) Table {
+func newLayout(budget int, ideal *Ideal, previous Table, seed uint64) *layout {
 	if previous.Rows() == 0 {
 		previous = Table{}
 	}
-	l := &layout{
+	return &layout{
 		ideal:    ideal,
 		previous: previous,
 		table:    Table{Width: ideal.width, Cells: make([]uint16, ideal.shards*ideal.width)},
 		random:   newRandom(seed),
 		budget:   budget,
 	}
+}
+
+func (l *layout) complete() Table {
 	broken := l.inherit()
 	l.repair(broken)
 	changed := balance(newReplicaSeats(l), broken)
@@ -49,8 +52,8 @@ type layout struct {
 	// table holds node indexes until finish turns them into slots.
 	table  Table
 	random *random
-	// budget is the effort that each balancer may spend on finding the cheapest result.
-	budget int
+	// budget is the effort that may go into finding the cheapest result, and effort what has.
+	budget, effort int
 }
 
 // inherit copies the previous table, and returns the shards that need repair.

@@ -40,8 +40,6 @@ type balancer struct {
 	price []int
 	// topPrice is at least every price.
 	topPrice int
-	// effort is what has been spent of the layout's budget.
-	effort int
 	// costless is set once a limit is reached. All prices are then 0.
 	costless bool
 
@@ -57,6 +55,8 @@ type balancer struct {
 
 	namedBuffer []uint16
 	spanBuffer  [maxWidth]span
+	// prefetched only keeps the compiler from dropping the reads of prefetch.
+	prefetched uint16
 }
 
 // balance brings every node's number of seats within its bounds. Every row must
@@ -175,6 +175,18 @@ func (b *balancer) held() []int {
 
 // newPools returns an empty pool for every worth that a seat can have.
 func (b *balancer) newPools() []pool { return make([]pool, b.topPrice+2) }
+
+// prefetch brings the rows of some shards into the cache. Its reads wait side by side,
+// where a search, which branches on each row, would wait for them one by one.
+func (b *balancer) prefetch(shards []int32) {
+	var sum uint16
+	for _, table := range [...]Table{b.table, b.previous} {
+		for i := 0; i < len(shards) && table.Width > 0; i++ {
+			sum += table.Cells[int(shards[i])*table.Width]
+		}
+	}
+	b.prefetched = sum
+}
 
 // holds checks an entry of a node's list, which may be out of date.
 func (b *balancer) holds(shard int, node uint16) bool {

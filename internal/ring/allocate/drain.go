@@ -64,7 +64,11 @@ func (b *balancer) shed(from uint16) bool {
 func (b *balancer) shedToNode(from uint16) bool {
 	takers := b.layers[b.depth[from]+1]
 	patience := min(b.redraws+maxRedrawsPerSeat, maxRedraws)
-	for list := b.worthTrying(from, takers); list != nil; {
+	for list, draws := b.worthTrying(from, takers), 0; list != nil; draws++ {
+		// Draws cannot be foreseen. Once they have cost as much as prefetching all would, do that.
+		if draws == 1+len(list.shards)/prefetchRows {
+			b.prefetch(list.shards[list.tried:])
+		}
 		shard, ok := list.draw(b.random)
 		if !ok {
 			break
@@ -102,7 +106,10 @@ func (b *balancer) shedFromHub() bool {
 		to := b.hubUntried[0]
 		b.hubUntried = b.hubUntried[1:]
 		if b.depth[to] == b.depth[b.hub]+1 && b.absorb(to) {
-			b.target[to]--
+			// Only a skewed node has room to round down again. A round for each seat would take hours.
+			if b.target[to]--; b.canRoundDown(to) {
+				b.hubUntried = append(b.hubUntried, to)
+			}
 			return true
 		}
 	}

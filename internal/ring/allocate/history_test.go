@@ -142,7 +142,7 @@ func TestHistoriesMoveTheLeastPossible(t *testing.T) {
 func TestRunningOutOfEffortKeepsBalanceAndSpread(t *testing.T) {
 	runHistories(t, 25, 30, 200, func(t *testing.T, spec Spec, previous Table, seed uint64) Table {
 		t.Helper()
-		next := allocateWithin(int(seed%300), NewIdeal(spec), previous, seed)
+		next := newLayout(int(seed%300), NewIdeal(spec), previous, seed).complete()
 		require.NoError(t, newExactIdeal(spec).check(next))
 		return next
 	})

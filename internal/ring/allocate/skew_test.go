@@ -32,3 +32,13 @@ func TestSkewedTablesStaySpread(t *testing.T) {
 		return table
 	})
 }
+
+// Nodes of a skewed table may round by thousands of seats, which must not take a round each.
+func TestASkewedTableTakesLittleEffort(t *testing.T) {
+	before, after := equalSpec(6, 4, 1, 4000, 3), equalSpec(7, 4, 1, 4000, 3)
+	after.Nodes = after.Nodes[1:]
+	previous := Allocate(NewIdeal(withRandomWeights(before, 5)), Table{}, 0)
+	l := newLayout(maxEffort, NewIdeal(after).Skewed(NewIdeal(before), previous), previous, 0)
+	l.complete()
+	require.Less(t, l.effort, 10*len(previous.Cells))
+}

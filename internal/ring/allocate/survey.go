@@ -2,6 +2,9 @@ package allocate
 
 const unreached = -1
 
+// prefetchRows is about how many rows can be prefetched in the time of one cache miss.
+const prefetchRows = 16
+
 // search is a breadth-first walk along the passes that present prices allow.
 type search struct {
 	*balancer
@@ -74,6 +77,9 @@ func (s *search) expand(from uint16) {
 	}
 	list := s.worthTrying(from, s.waiting)
 	for i := 0; list != nil && i < len(list.shards) && s.shortages > 0; i++ {
+		if i%prefetchRows == 0 {
+			s.prefetch(list.shards[i:min(i+prefetchRows, len(list.shards))])
+		}
 		if !s.expandSeat(int(list.shards[i]), from) {
 			continue
 		}
