@@ -43,6 +43,17 @@ func (*lab) buildCoordinator(ctx context.Context) (string, error) {
 	return program, nil
 }
 
+// runCLI runs one command against the lab's coordinator, and discards what it prints.
+func (l *lab) runCLI(ctx context.Context, program string, args ...string) error {
+	cmd := exec.CommandContext(ctx, program, args...)
+	var complaint strings.Builder
+	cmd.Env, cmd.Stderr = []string{"RINGWARD_SERVER=" + l.coordinator}, &complaint
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%w: %s", err, &complaint)
+	}
+	return nil
+}
+
 // startProcess runs a coordinator until it is killed, ctx ends or the lab closes.
 func (l *lab) startProcess(ctx context.Context, program string, flags ...string) (process, error) {
 	cmd := exec.CommandContext(ctx, program, append([]string{"serve", "--listen", anyLoopbackPort, "--http", anyLoopbackPort}, flags...)...)

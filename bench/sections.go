@@ -36,6 +36,7 @@ var sections = []section{
 	{"change", measureChange},
 	{"writers", measureWriters},
 	{"large-change", measureLargeChange},
+	{"write-paths", measureWritePaths},
 	{"memory", measureMemory},
 	{"propagation", measurePropagation},
 	{"streams", measureStreams},
