@@ -24,11 +24,14 @@ func (r *Ring) blocked(task handoff.Task) bool {
 
 // Steps spells out, by shard, the pending steps of one node, or with an empty id of
 // all. The ring must have handoff.
-func (r *Ring) Steps(id string) iter.Seq[*pb.PendingStep] {
+func (r *Ring) Steps(id string) iter.Seq[*pb.PendingStep] { return r.StepsFrom(0, id) }
+
+// StepsFrom is Steps from a shard on.
+func (r *Ring) StepsFrom(shard uint32, id string) iter.Seq[*pb.PendingStep] {
 	return func(yield func(*pb.PendingStep) bool) {
 		slot, found := r.SlotOf(id)
 		for task := range r.handoff.Tasks() {
-			if (id == "" || found && task.Slot == slot) && !yield(r.pendingStep(task)) {
+			if uint32(task.Shard) >= shard && (id == "" || found && task.Slot == slot) && !yield(r.pendingStep(task)) {
 				return
 			}
 		}

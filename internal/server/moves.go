@@ -20,14 +20,12 @@ func (s *Server) ListMoves(ctx context.Context, request *pb.ListMovesRequest) (*
 		return nil, ring.NoHandoff(r.Name())
 	}
 	response := &pb.ListMovesResponse{Progress: r.Progress(request.GetNodeId()), Version: r.Stamp().Version}
-	for step := range r.Steps(request.GetNodeId()) {
+	for step := range r.StepsFrom(request.GetStartShard(), request.GetNodeId()) {
 		if steps := response.GetSteps(); len(steps) >= movesPageShards && step.GetShard() != steps[len(steps)-1].GetShard() {
 			response.NextShard = step.GetShard()
 			break
 		}
-		if step.GetShard() >= request.GetStartShard() {
-			response.Steps = append(response.Steps, step)
-		}
+		response.Steps = append(response.Steps, step)
 	}
 	return response, nil
 }
