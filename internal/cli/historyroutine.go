@@ -7,7 +7,6 @@ import (
 	"time"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
-	"github.com/ringward/ringward/internal/ring"
 )
 
 // routinePage is how many versions to ask for at once while passing over routine ones.
@@ -18,7 +17,7 @@ func foldRoutine(commits []*pb.Commit) [][]*pb.Commit {
 	var entries [][]*pb.Commit
 	inRun := false
 	for _, commit := range commits {
-		routine := ring.IsRoutine(commit)
+		routine := commit.GetRoutine()
 		if !routine || !inRun {
 			entries = append(entries, nil)
 		}
@@ -32,7 +31,7 @@ func foldRoutine(commits []*pb.Commit) [][]*pb.Commit {
 func (r *remote) fetchFoldedHistory(request *pb.GetHistoryRequest) (*pb.GetHistoryResponse, error) {
 	limit := int(request.GetLimit())
 	history, err := r.fetchHistory(request)
-	if err != nil || limit == 0 || !slices.ContainsFunc(history.GetCommits(), ring.IsRoutine) {
+	if err != nil || limit == 0 || !slices.ContainsFunc(history.GetCommits(), (*pb.Commit).GetRoutine) {
 		return history, err
 	}
 	entries := foldRoutine(history.GetCommits())
@@ -64,13 +63,17 @@ func foldedRows(commits []*pb.Commit) [][]string {
 	return rows
 }
 
+func hasRoutine(commit *pb.Commit, kind pb.Routine) bool {
+	return slices.ContainsFunc(commit.GetRequests(), func(r *pb.CommitRequest) bool { return r.GetRoutine() == kind })
+}
+
 func runRow(run []*pb.Commit) []string {
 	rounds, sum, reports := 0, 0.0, false
 	for _, commit := range run {
-		if slices.ContainsFunc(commit.GetRequests(), ring.IsLoadRound) {
+		if hasRoutine(commit, pb.Routine_ROUTINE_LOAD) {
 			rounds, sum = rounds+1, sum+commit.GetPlan().GetMoved()
 		}
-		reports = reports || slices.ContainsFunc(commit.GetRequests(), ring.IsStepReport)
+		reports = reports || hasRoutine(commit, pb.Routine_ROUTINE_STEPS)
 	}
 	var moved string
 	var what []string

@@ -66,10 +66,12 @@ func TestStatusTellsWhyBalancingRests(t *testing.T) {
 }
 
 func TestHistoryFoldsRoundsOfBalancing(t *testing.T) {
-	summaries := []string{"balance load (moves: 3)", "balance load (moves: 1); set hot keys (now: 2)", "set hot keys (now: 0)", `add "balance load (moves: 3)"`}
 	var commits []*pb.Commit
-	for i, summary := range summaries {
-		commits = append(commits, &pb.Commit{Stamp: &pb.Stamp{Version: uint64(9 - i)}, Plan: &pb.Plan{Moved: 0.01}, Requests: []*pb.CommitRequest{{Summary: summary}}})
+	for version := uint64(9); version > 6; version-- {
+		commits = append(commits, &pb.Commit{
+			Stamp: &pb.Stamp{Version: version}, Plan: &pb.Plan{Moved: 0.01}, Routine: true, Requests: []*pb.CommitRequest{{Routine: pb.Routine_ROUTINE_LOAD}},
+		})
 	}
+	commits = append(commits, &pb.Commit{Stamp: &pb.Stamp{Version: 6}, Requests: []*pb.CommitRequest{{Summary: `add "a"`}}})
 	assert.Regexp(t, `^7-9 .* 3.00% +- +- +- +3 rounds of balancing load; --steps lists them\n6 .* add `, table(foldedRows(commits)))
 }

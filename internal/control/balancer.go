@@ -92,7 +92,7 @@ func (b *balancer) round(ctx context.Context, r *ring.Ring) {
 	if err != nil || !act {
 		return
 	}
-	result, summary, err := commit(ctx, b.loads.store, b.loads.term, r.Name(), func(d *ring.Draft) error { return d.Steer(steering) })
+	result, summary, err := commit(ctx, b.loads.store, b.loads.term, r.Name(), pb.Routine_ROUTINE_LOAD, func(d *ring.Draft) error { return d.Steer(steering) })
 	switch {
 	case err == nil && result.GetChanged():
 		b.loads.log.Info("acted on load", "ring", r.Name(), "version", result.GetStamp().GetVersion(), "change", summary)

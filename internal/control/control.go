@@ -146,7 +146,7 @@ func (t *term) leasesOf(r *ring.Ring, now time.Time) *leases {
 
 // enforce runs apart from step, so that a slow ring holds up no renewal and no other ring.
 func (c *Controller) enforce(t *term, name string, verdict ring.Verdict) {
-	result, summary, err := commit(t.ctx, c.store, t.Term, name, func(d *ring.Draft) error { return d.Enforce(verdict) })
+	result, summary, err := commit(t.ctx, c.store, t.Term, name, pb.Routine_ROUTINE_UNSPECIFIED, func(d *ring.Draft) error { return d.Enforce(verdict) })
 	switch {
 	case err == nil && result.GetChanged():
 		c.log.Warn("members are gone", "ring", name, "version", result.GetStamp().GetVersion(), "change", summary)
@@ -161,10 +161,10 @@ func (c *Controller) enforce(t *term, name string, verdict ring.Verdict) {
 }
 
 // commit makes a change of the leader's own, which lands only while its term lasts.
-func commit(ctx context.Context, s *store.Store, term store.Term, name string, edit func(*ring.Draft) error) (*pb.ChangeResult, string, error) {
+func commit(ctx context.Context, s *store.Store, term store.Term, name string, routine pb.Routine, edit func(*ring.Draft) error) (*pb.ChangeResult, string, error) {
 	var summary string
 	result, err := s.Update(ctx, store.Change{
-		Ring: name, Term: term, Options: &pb.ChangeOptions{Author: "leader"},
+		Ring: name, Term: term, Routine: routine, Options: &pb.ChangeOptions{Author: "leader"},
 		Edit: func(d *ring.Draft) error {
 			err := edit(d)
 			summary = d.Summary()

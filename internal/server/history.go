@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/ring"
@@ -14,7 +15,9 @@ const defaultHistoryLimit = 20
 func (s *Server) GetHistory(ctx context.Context, request *pb.GetHistoryRequest) (*pb.GetHistoryResponse, error) {
 	history, err := s.store.History(ctx, ringName(request.GetRing()), request.GetBeforeVersion(), uint64(cmp.Or(request.GetLimit(), defaultHistoryLimit)))
 	for _, commit := range history.GetCommits() {
-		commit.Routine = ring.IsRoutine(commit)
+		commit.Routine = len(commit.GetRequests()) > 0 && !slices.ContainsFunc(commit.GetRequests(), func(r *pb.CommitRequest) bool {
+			return r.GetRoutine() == pb.Routine_ROUTINE_UNSPECIFIED
+		})
 	}
 	return history, err
 }

@@ -77,6 +77,7 @@ func TestRealTrafficIsEvenedOutAndAHotKeySpreadThenWithdrawn(t *testing.T) {
 	history, err := follower.API.GetHistory(t.Context(), &pb.GetHistoryRequest{})
 	require.NoError(t, err)
 	assert.Equal(t, "leader", history.GetCommits()[0].GetRequests()[0].GetAuthor())
+	assert.Equal(t, pb.Routine_ROUTINE_LOAD, history.GetCommits()[0].GetRequests()[0].GetRoutine())
 	assert.NotContains(t, history.String(), keyPrefix)
 	require.Eventually(t, func() bool { return strings.Contains(log.String(), "set hot keys") }, patience, tick)
 	assert.NotContains(t, log.String(), keyPrefix)

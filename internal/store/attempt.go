@@ -43,7 +43,7 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 		changed = append(changed, i)
 		c.requests = append(c.requests, &storepb.Request{
 			Id: r.id(), Fingerprint: r.Fingerprint,
-			Description: &pb.CommitRequest{Author: r.Options.GetAuthor(), Principal: r.Principal, Peer: r.Peer, Summary: draft.Summary()},
+			Description: &pb.CommitRequest{Author: r.Options.GetAuthor(), Principal: r.Principal, Peer: r.Peer, Summary: draft.Summary(), Routine: r.Routine},
 		})
 	}
 

@@ -42,6 +42,8 @@ type Change struct {
 	// Edit runs again whenever the ring turns out to have moved on. If it fails,
 	// it must leave the draft as it was.
 	Edit func(*ring.Draft) error
+	// Routine goes into the history.
+	Routine pb.Routine
 }
 
 // request is a Change that waits for its ring's writer.

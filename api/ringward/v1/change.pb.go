@@ -24,6 +24,59 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Routine is a kind of change that comes by the thousand, which a history may fold.
+type Routine int32
+
+const (
+	// Any other change.
+	Routine_ROUTINE_UNSPECIFIED Routine = 0
+	// Reports on steps of handoff.
+	Routine_ROUTINE_STEPS Routine = 1
+	// A round of balancing load.
+	Routine_ROUTINE_LOAD Routine = 2
+)
+
+// Enum value maps for Routine.
+var (
+	Routine_name = map[int32]string{
+		0: "ROUTINE_UNSPECIFIED",
+		1: "ROUTINE_STEPS",
+		2: "ROUTINE_LOAD",
+	}
+	Routine_value = map[string]int32{
+		"ROUTINE_UNSPECIFIED": 0,
+		"ROUTINE_STEPS":       1,
+		"ROUTINE_LOAD":        2,
+	}
+)
+
+func (x Routine) Enum() *Routine {
+	p := new(Routine)
+	*p = x
+	return p
+}
+
+func (x Routine) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Routine) Descriptor() protoreflect.EnumDescriptor {
+	return file_ringward_v1_change_proto_enumTypes[0].Descriptor()
+}
+
+func (Routine) Type() protoreflect.EnumType {
+	return &file_ringward_v1_change_proto_enumTypes[0]
+}
+
+func (x Routine) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Routine.Descriptor instead.
+func (Routine) EnumDescriptor() ([]byte, []int) {
+	return file_ringward_v1_change_proto_rawDescGZIP(), []int{0}
+}
+
 // Reason says why a call failed. The status carries a google.rpc.ErrorInfo whose
 // domain is "ringward" and whose reason is the name of one of these.
 type Reason int32
@@ -157,11 +210,11 @@ func (x Reason) String() string {
 }
 
 func (Reason) Descriptor() protoreflect.EnumDescriptor {
-	return file_ringward_v1_change_proto_enumTypes[0].Descriptor()
+	return file_ringward_v1_change_proto_enumTypes[1].Descriptor()
 }
 
 func (Reason) Type() protoreflect.EnumType {
-	return &file_ringward_v1_change_proto_enumTypes[0]
+	return &file_ringward_v1_change_proto_enumTypes[1]
 }
 
 func (x Reason) Number() protoreflect.EnumNumber {
@@ -170,7 +223,7 @@ func (x Reason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Reason.Descriptor instead.
 func (Reason) EnumDescriptor() ([]byte, []int) {
-	return file_ringward_v1_change_proto_rawDescGZIP(), []int{0}
+	return file_ringward_v1_change_proto_rawDescGZIP(), []int{1}
 }
 
 // ChangeOptions guard a change.
@@ -664,7 +717,7 @@ type Commit struct {
 	Requests []*CommitRequest `protobuf:"bytes,3,rep,name=requests,proto3" json:"requests,omitempty"`
 	// With no lists but warnings.
 	Plan *Plan `protobuf:"bytes,4,opt,name=plan,proto3" json:"plan,omitempty"`
-	// The version only reports on steps of handoff or balances load. GetHistory sets it.
+	// Each of its requests is routine. GetHistory sets it.
 	Routine       bool `protobuf:"varint,5,opt,name=routine,proto3" json:"routine,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -746,7 +799,8 @@ type CommitRequest struct {
 	Summary string `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
 	// Who the coordinator found the caller to be, written as Membership.owner is. Empty
 	// without an access file, and for the coordinators' own changes.
-	Principal     string `protobuf:"bytes,4,opt,name=principal,proto3" json:"principal,omitempty"`
+	Principal     string  `protobuf:"bytes,4,opt,name=principal,proto3" json:"principal,omitempty"`
+	Routine       Routine `protobuf:"varint,5,opt,name=routine,proto3,enum=ringward.v1.Routine" json:"routine,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -807,6 +861,13 @@ func (x *CommitRequest) GetPrincipal() string {
 		return x.Principal
 	}
 	return ""
+}
+
+func (x *CommitRequest) GetRoutine() Routine {
+	if x != nil {
+		return x.Routine
+	}
+	return Routine_ROUTINE_UNSPECIFIED
 }
 
 // ShareChange is one node's share on both sides of a commit; 0 where it is absent.
@@ -924,16 +985,21 @@ const file_ringward_v1_change_proto_rawDesc = "" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x126\n" +
 	"\brequests\x18\x03 \x03(\v2\x1a.ringward.v1.CommitRequestR\brequests\x12%\n" +
 	"\x04plan\x18\x04 \x01(\v2\x11.ringward.v1.PlanR\x04plan\x12\x18\n" +
-	"\aroutine\x18\x05 \x01(\bR\aroutine\"s\n" +
+	"\aroutine\x18\x05 \x01(\bR\aroutine\"\xa3\x01\n" +
 	"\rCommitRequest\x12\x16\n" +
 	"\x06author\x18\x01 \x01(\tR\x06author\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x18\n" +
 	"\asummary\x18\x03 \x01(\tR\asummary\x12\x1c\n" +
-	"\tprincipal\x18\x04 \x01(\tR\tprincipal\"K\n" +
+	"\tprincipal\x18\x04 \x01(\tR\tprincipal\x12.\n" +
+	"\aroutine\x18\x05 \x01(\x0e2\x14.ringward.v1.RoutineR\aroutine\"K\n" +
 	"\vShareChange\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06before\x18\x02 \x01(\x01R\x06before\x12\x14\n" +
-	"\x05after\x18\x03 \x01(\x01R\x05after*\xe5\x04\n" +
+	"\x05after\x18\x03 \x01(\x01R\x05after*G\n" +
+	"\aRoutine\x12\x17\n" +
+	"\x13ROUTINE_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rROUTINE_STEPS\x10\x01\x12\x10\n" +
+	"\fROUTINE_LOAD\x10\x02*\xe5\x04\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eREASON_INVALID\x10\x01\x12\x19\n" +
@@ -974,36 +1040,38 @@ func file_ringward_v1_change_proto_rawDescGZIP() []byte {
 	return file_ringward_v1_change_proto_rawDescData
 }
 
-var file_ringward_v1_change_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_ringward_v1_change_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_ringward_v1_change_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_ringward_v1_change_proto_goTypes = []any{
-	(Reason)(0),                   // 0: ringward.v1.Reason
-	(*ChangeOptions)(nil),         // 1: ringward.v1.ChangeOptions
-	(*ChangeResult)(nil),          // 2: ringward.v1.ChangeResult
-	(*Plan)(nil),                  // 3: ringward.v1.Plan
-	(*Range)(nil),                 // 4: ringward.v1.Range
-	(*Flow)(nil),                  // 5: ringward.v1.Flow
-	(*Commit)(nil),                // 6: ringward.v1.Commit
-	(*CommitRequest)(nil),         // 7: ringward.v1.CommitRequest
-	(*ShareChange)(nil),           // 8: ringward.v1.ShareChange
-	(*Stamp)(nil),                 // 9: ringward.v1.Stamp
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(Routine)(0),                  // 0: ringward.v1.Routine
+	(Reason)(0),                   // 1: ringward.v1.Reason
+	(*ChangeOptions)(nil),         // 2: ringward.v1.ChangeOptions
+	(*ChangeResult)(nil),          // 3: ringward.v1.ChangeResult
+	(*Plan)(nil),                  // 4: ringward.v1.Plan
+	(*Range)(nil),                 // 5: ringward.v1.Range
+	(*Flow)(nil),                  // 6: ringward.v1.Flow
+	(*Commit)(nil),                // 7: ringward.v1.Commit
+	(*CommitRequest)(nil),         // 8: ringward.v1.CommitRequest
+	(*ShareChange)(nil),           // 9: ringward.v1.ShareChange
+	(*Stamp)(nil),                 // 10: ringward.v1.Stamp
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
 }
 var file_ringward_v1_change_proto_depIdxs = []int32{
-	9,  // 0: ringward.v1.ChangeResult.stamp:type_name -> ringward.v1.Stamp
-	3,  // 1: ringward.v1.ChangeResult.plan:type_name -> ringward.v1.Plan
-	8,  // 2: ringward.v1.Plan.shares:type_name -> ringward.v1.ShareChange
-	4,  // 3: ringward.v1.Plan.ranges:type_name -> ringward.v1.Range
-	5,  // 4: ringward.v1.Plan.flows:type_name -> ringward.v1.Flow
-	9,  // 5: ringward.v1.Commit.stamp:type_name -> ringward.v1.Stamp
-	10, // 6: ringward.v1.Commit.time:type_name -> google.protobuf.Timestamp
-	7,  // 7: ringward.v1.Commit.requests:type_name -> ringward.v1.CommitRequest
-	3,  // 8: ringward.v1.Commit.plan:type_name -> ringward.v1.Plan
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	10, // 0: ringward.v1.ChangeResult.stamp:type_name -> ringward.v1.Stamp
+	4,  // 1: ringward.v1.ChangeResult.plan:type_name -> ringward.v1.Plan
+	9,  // 2: ringward.v1.Plan.shares:type_name -> ringward.v1.ShareChange
+	5,  // 3: ringward.v1.Plan.ranges:type_name -> ringward.v1.Range
+	6,  // 4: ringward.v1.Plan.flows:type_name -> ringward.v1.Flow
+	10, // 5: ringward.v1.Commit.stamp:type_name -> ringward.v1.Stamp
+	11, // 6: ringward.v1.Commit.time:type_name -> google.protobuf.Timestamp
+	8,  // 7: ringward.v1.Commit.requests:type_name -> ringward.v1.CommitRequest
+	4,  // 8: ringward.v1.Commit.plan:type_name -> ringward.v1.Plan
+	0,  // 9: ringward.v1.CommitRequest.routine:type_name -> ringward.v1.Routine
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_ringward_v1_change_proto_init() }
@@ -1018,7 +1086,7 @@ func file_ringward_v1_change_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ringward_v1_change_proto_rawDesc), len(file_ringward_v1_change_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
