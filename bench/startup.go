@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -21,20 +22,21 @@ func measureStart(ctx context.Context, l *lab) (result, error) {
 	}
 	empty := timeLimit{measure: "Start on an empty directory", limit: startLimit}
 	for i := range l.slowEvents {
-		coordinator, took, err := l.timeStart(ctx, program, fmt.Sprint("empty-", i))
+		coordinator, took, err := l.timeStart(ctx, program, fmt.Sprint("empty-", i), 0)
 		if ring.ReasonOf(err) != pb.Reason_REASON_RING_EMPTY {
-			return result{}, fmt.Errorf("a lookup in a new store should find its ring empty, but gave: %w", err)
+			return result{}, errors.Join(errors.New("a lookup in a new store did not find its ring empty"), err)
 		}
 		empty.samples = append(empty.samples, took)
 		coordinator.kill()
 	}
 	limits := []timeLimit{empty}
 	for _, store := range []struct {
-		name string
-		fill func(context.Context) error
+		name     string
+		replicas int
+		fill     func(context.Context) error
 	}{
-		{fmt.Sprintf("%d nodes and their history", 10*l.nodes), l.fillHistory},
-		{fmt.Sprintf("%d rings", l.sceneRings), func(ctx context.Context) error { return l.addSmallRings(ctx, 0, l.sceneRings) }},
+		{fmt.Sprintf("%d nodes and their history", 10*l.nodes), replicaCount, l.fillHistory},
+		{fmt.Sprintf("%d rings", l.sceneRings), 1, func(ctx context.Context) error { return l.addSmallRings(ctx, 0, l.sceneRings) }},
 	} {
 		coordinator, err := l.launch(ctx, program, store.name)
 		if err != nil {
@@ -44,12 +46,15 @@ func measureStart(ctx context.Context, l *lab) (result, error) {
 			return result{}, err
 		}
 		// The kill comes first, while the log has the most to replay.
-		for _, signal := range []os.Signal{os.Kill, os.Interrupt} {
-			restart := timeLimit{measure: fmt.Sprintf("Start with %s (%v)", store.name, signal), limit: startLimit}
+		for _, end := range []struct {
+			name   string
+			signal os.Signal
+		}{{"kill -9", os.Kill}, {"a clean stop", os.Interrupt}} {
+			restart := timeLimit{measure: fmt.Sprintf("Start with %s, after %s", store.name, end.name), limit: startLimit}
 			for range l.slowEvents {
-				coordinator.end(signal)
+				coordinator.end(end.signal)
 				var took time.Duration
-				if coordinator, took, err = l.timeStart(ctx, program, store.name); err != nil {
+				if coordinator, took, err = l.timeStart(ctx, program, store.name, store.replicas); err != nil {
 					return result{}, err
 				}
 				restart.samples = append(restart.samples, took)
@@ -61,28 +66,24 @@ func measureStart(ctx context.Context, l *lab) (result, error) {
 	return judgeTimes("From running `serve` until a lookup is answered", limits...), nil
 }
 
-func (l *lab) timeStart(ctx context.Context, program, data string) (process, time.Duration, error) {
+func (l *lab) timeStart(ctx context.Context, program, data string, replicas int) (process, time.Duration, error) {
 	start := time.Now()
 	coordinator, err := l.launch(ctx, program, data)
 	if err != nil {
 		return coordinator, 0, err
 	}
 	answer, err := l.api.Lookup(ctx, &pb.LookupRequest{Kind: &pb.LookupRequest_Key{Key: "user:42"}})
-	if err == nil && len(answer.GetNodes()) == 0 {
-		err = checkCount(0, 1, nil)
-	}
-	return coordinator, time.Since(start), err
+	return coordinator, time.Since(start), checkCount(len(answer.GetNodes()), replicas, err)
 }
 
 // fillHistory makes the default ring as large as a ring can be. Its history then has the most
 // bytes that are kept, and nearly the most deltas that ever follow a snapshot.
 func (l *lab) fillHistory(ctx context.Context) error {
-	const snapshots = 6
 	nodes := 10 * l.nodes
 	settings := &pb.Settings{Replicas: new(uint32(replicaCount)), Shards: new(uint32(16 * l.shards))}
 	_, err := l.api.ApplyRing(ctx, &pb.ApplyRingRequest{Settings: settings, Nodes: mixedNodes(0, nodes)})
-	for i := 1; err == nil && i < snapshots; i++ {
-		// A change of settings is stored as a snapshot.
+	for i := 1; err == nil && i < 2*l.events; i++ {
+		// A change of settings is stored as a snapshot. These also leave etcd a long log.
 		_, err = l.api.UpdateRing(ctx, &pb.UpdateRingRequest{Settings: &pb.Settings{Grace: durationpb.New(time.Duration(i) * time.Hour)}})
 	}
 	o := l.operators(ring.DefaultName, nodes, 1)[0]

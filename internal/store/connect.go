@@ -53,15 +53,16 @@ func startEmbedded(ctx context.Context, config Config) (*clientv3.Client, func()
 	// Ringward keeps its own history; etcd's only has to outlast one read.
 	settings.AutoCompactionMode, settings.AutoCompactionRetention = embed.CompactorModePeriodic, "10s"
 	// No follower will ever need the raft log, and a short one replays quickly.
-	settings.SnapshotCount, settings.SnapshotCatchUpEntries = 1000, 10
-	// Nor will anybody need the files behind the last snapshot. Each WAL file takes 64 MB.
-	settings.MaxWalFiles, settings.MaxSnapFiles = 1, 2
+	settings.SnapshotCount, settings.SnapshotCatchUpEntries = 200, 10
+	// Nor will anybody need the files behind the last snapshot. purgeLog sees to the log's.
+	settings.MaxWalFiles, settings.MaxSnapFiles = 0, 2
 	settings.LogLevel, settings.LogFormat = "panic", "console"
 
 	server, err := startEtcd(settings)
 	if err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("open the store in %q: %w", config.DataDir, err), lock.Close())
 	}
+	purgeLog(server, config.Logger)
 	client := v3client.New(server.Server)
 	closeAll := func() error {
 		_ = client.Close() // with no connection, it only ever reports its own cancellation
