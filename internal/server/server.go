@@ -116,7 +116,7 @@ func (s *Server) Serve(ctx context.Context, rpcListener, httpListener net.Listen
 	if err != nil {
 		return err
 	}
-	rpc, bridged := s.newGRPC(append(connectionOptions(), s.transportOption())...), s.newGRPC(bridge.serverOptions()...)
+	rpc, bridged := s.newGRPC(append(s.bufferOptions(), s.transportOption())...), s.newGRPC(bridge.serverOptions()...)
 	checks := health.NewServer()
 	checks.SetServingStatus(pb.CoordinatorService_ServiceDesc.ServiceName, healthpb.HealthCheckResponse_SERVING)
 	healthpb.RegisterHealthServer(rpc, checks)
