@@ -7,10 +7,8 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/cli/ringfile"
+	"github.com/ringward/ringward/internal/server"
 )
-
-// maxLoadLimit is GetLoadRequest's.
-const maxLoadLimit = 1000
 
 func loadCommand(p Process) *cobra.Command {
 	cmd := &cobra.Command{
@@ -19,8 +17,8 @@ func loadCommand(p Process) *cobra.Command {
 	}
 	r := newRemote(p, cmd, readTimeout)
 	r.takeRingArgument()
-	request := &pb.GetLoadRequest{Limit: 10}
-	cmd.Flags().Var(parsed(&request.Limit, "n", ringfile.CountUpTo(maxLoadLimit)), "limit", "how many shards and keys to list")
+	request := &pb.GetLoadRequest{Limit: server.DefaultLoadLimit}
+	cmd.Flags().Var(parsed(&request.Limit, "n", ringfile.CountUpTo(server.MaxLoadLimit)), "limit", "how many shards and keys to list")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		request.Ring = r.ring
 		response, err := call(r, api.GetLoad, request)

@@ -9,7 +9,8 @@ import (
 	"github.com/ringward/ringward/internal/ring"
 )
 
-const defaultLoadLimit, maxLoadLimit = 10, 1000
+// These are the default and the most of GetLoadRequest.limit.
+const DefaultLoadLimit, MaxLoadLimit = 10, 1000
 
 var (
 	reportLoad = leaderCall[*pb.ReportLoadRequest, pb.ReportLoadResponse]{"take the load report", pb.CoordinatorServiceClient.ReportLoad}
@@ -26,9 +27,9 @@ func (s *Server) ReportLoad(ctx context.Context, request *pb.ReportLoadRequest) 
 
 // GetLoad implements the RPC.
 func (s *Server) GetLoad(ctx context.Context, request *pb.GetLoadRequest) (*pb.GetLoadResponse, error) {
-	limit := cmp.Or(request.GetLimit(), defaultLoadLimit)
-	if limit > maxLoadLimit {
-		return nil, ring.Errorf(pb.Reason_REASON_INVALID, "limit is %d; ask for %d shards and keys at most", limit, maxLoadLimit)
+	limit := cmp.Or(request.GetLimit(), DefaultLoadLimit)
+	if limit > MaxLoadLimit {
+		return nil, ring.Errorf(pb.Reason_REASON_INVALID, "limit is %d; ask for %d shards and keys at most", limit, MaxLoadLimit)
 	}
 	return getLoad.answer(ctx, s, request, &request.Forwarded, func() (*pb.GetLoadResponse, error) {
 		r, _, err := s.store.Read(ctx, ringName(request.GetRing()), nil)
