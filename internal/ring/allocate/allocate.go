@@ -41,7 +41,7 @@ func (l *layout) complete() Table {
 	l.repair(broken)
 	changed := balance(newReplicaSeats(l), broken)
 	l.restorePrimaries(changed)
-	return l.finish(balance(primarySeats{l}, changed))
+	return l.finish(balance(&primarySeats{layout: l}, changed))
 }
 
 // layout is a table under construction.

@@ -177,6 +177,13 @@ func TestLongChain(t *testing.T) {
 	assert.Equal(t, spec.Shards/2, primaries)
 }
 
+func TestLongChainsTakeLittleEffort(t *testing.T) {
+	spec := equalSpec(200, 1, 1, 20_000, 3)
+	l := newLayout(0, NewIdeal(spec), driftingTable(spec), 0)
+	require.NoError(t, newExactIdeal(spec).check(l.complete()))
+	assert.Less(t, l.effort, 10*spec.Shards)
+}
+
 func TestNodeOrderDoesNotMatter(t *testing.T) {
 	for seed := range uint64(50) {
 		h := newHistory(seed, 40, 500)

@@ -146,19 +146,19 @@ func (b *balancer) canRoundDown(node uint16) bool {
 // worthTrying returns a list with all the seats that from might pass to the
 // takers, which are pooled by price, or nil if there can be no such seat.
 func (b *balancer) worthTrying(from uint16, takers []pool) *shardList {
-	price, enclosure := b.price[from], b.seats.enclosure(from)
+	price := b.price[from]
 	// A row that has not changed can only pass to a newcomer, at full cost.
 	newcomerPrice := price + 1
 	if b.costless {
 		newcomerPrice = price
 	}
-	if takers[newcomerPrice].overlaps(enclosure) {
+	if b.seats.mayPass(from, takers[newcomerPrice]) {
 		if b.holdings.inAll == nil {
 			b.holdings.listAll(b.held())
 		}
 		return &b.holdings.inAll[from]
 	}
-	if takers[price].overlaps(enclosure) || price > 0 && takers[price-1].overlaps(enclosure) {
+	if b.seats.mayPass(from, takers[price]) || price > 0 && b.seats.mayPass(from, takers[price-1]) {
 		return &b.holdings.inChanged[from]
 	}
 	return nil

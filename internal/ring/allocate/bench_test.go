@@ -2,6 +2,8 @@ package allocate
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -56,6 +58,47 @@ func BenchmarkLargest(b *testing.B) {
 			run("narrow", func() Table { return consecutiveTable(even, maxWidth) }, withRandomWeights(even, 2))
 		}
 	}
+}
+
+// BenchmarkHardest times the slowest kinds of change that a random search has found.
+func BenchmarkHardest(b *testing.B) {
+	for _, replicas := range []int{3, 9} {
+		run := func(name string, nodes, zones, racks int, change func(Spec) (*Ideal, Table)) {
+			b.Run(fmt.Sprintf("replicas=%d/%s", replicas, name), func(b *testing.B) {
+				ideal, previous := change(equalSpec(nodes, zones, racks, 3<<20/replicas, replicas))
+				for b.Loop() {
+					Allocate(ideal, previous, 1)
+				}
+			})
+		}
+		run("drifting primaries", 1400, 1, 1, func(spec Spec) (*Ideal, Table) { return NewIdeal(spec), driftingTable(spec) })
+		run("replace in a skewed ring", 2*replicas+1, replicas+1, 1, func(spec Spec) (*Ideal, Table) {
+			before := firstNodes(spec, 2*replicas)
+			previous := Allocate(NewIdeal(withRandomWeights(before, 5)), Table{}, 0)
+			spec.Nodes = spec.Nodes[1:]
+			return NewIdeal(spec).Skewed(NewIdeal(before), previous), previous
+		})
+		for _, nodes := range []int{100, 20_000} {
+			run(fmt.Sprint("convert ", nodes, " scattered nodes"), nodes, 1, 1, func(spec Spec) (*Ideal, Table) {
+				spec = scattered(spec, 1)
+				return NewIdeal(spec), consecutiveTable(spec, replicas)
+			})
+			run(fmt.Sprint("scatter ", nodes, " nodes anew"), nodes, 1, 1, func(spec Spec) (*Ideal, Table) {
+				return NewIdeal(scattered(spec, 2)), Allocate(NewIdeal(scattered(spec, 1)), Table{}, 0)
+			})
+		}
+	}
+}
+
+// scattered gives the nodes weights over three orders of magnitude, in zones of unlike sizes.
+func scattered(spec Spec, seed uint64) Spec {
+	r := rand.New(rand.NewPCG(seed, 3))
+	spec.Nodes = slices.Clone(spec.Nodes)
+	for i := range spec.Nodes {
+		n := &spec.Nodes[i]
+		n.Weight, n.Zone, n.Rack = Unit<<r.IntN(10)+r.Uint64N(Unit), fmt.Sprint(min(r.IntN(5), r.IntN(5))), fmt.Sprint(r.IntN(10))
+	}
+	return spec
 }
 
 func BenchmarkNewIdeal(b *testing.B) {

@@ -158,3 +158,15 @@ func consecutiveTable(spec Spec, width int) Table {
 	}
 	return table
 }
+
+// driftingTable is a consecutiveTable in which half of the nodes have a few primaries too
+// many, and can pass them on only through each other.
+func driftingTable(spec Spec) Table {
+	table, r := consecutiveTable(spec, spec.Replicas), rand.New(rand.NewPCG(1, 1))
+	for shard := range spec.Shards {
+		if fromMiddle := 2*shard - spec.Shards; r.IntN(spec.Shards) < max(fromMiddle, -fromMiddle) {
+			slices.Reverse(table.Row(shard))
+		}
+	}
+	return table
+}

@@ -17,6 +17,8 @@ type seats interface {
 	open(dst []span, shard int, from uint16) []span
 	// enclosure contains all the nodes that could take any of from's seats.
 	enclosure(from uint16) span
+	// mayPass is false only if none of the takers could take any of from's seats.
+	mayPass(from uint16, takers pool) bool
 
 	// suits reports whether a pass leaves no extra work for later steps.
 	suits(shard int, from, to uint16) bool
@@ -62,6 +64,10 @@ func (r *replicaSeats) open(dst []span, shard int, from uint16) []span {
 
 func (r *replicaSeats) enclosure(from uint16) span { return r.ideal.enclosure(from) }
 
+func (r *replicaSeats) mayPass(from uint16, takers pool) bool {
+	return takers.overlaps(r.enclosure(from))
+}
+
 // suits has a node shed the primaries it has too many of along with its
 // replicas, and keep those it needs, so that few have to change afterwards.
 func (r *replicaSeats) suits(shard int, from, to uint16) bool {
@@ -84,23 +90,36 @@ func (r *replicaSeats) pass(shard int, from, to uint16) {
 // primarySeats is the first cell of a row. It passes only among the row's
 // nodes. That is always enough: a kth of each node's replicas is a fractional
 // solution within its bounds, so a whole one exists too.
-type primarySeats struct{ *layout }
+type primarySeats struct {
+	*layout
+	// partners is nil until the search has proved long.
+	partners partners
+}
 
-func (p primarySeats) view() (*layout, int, int) { return p.layout, 1, min(1, p.previous.Width) }
+func (p *primarySeats) view() (*layout, int, int) { return p.layout, 1, min(1, p.previous.Width) }
 
-func (p primarySeats) named(dst []uint16, shard int) []uint16 {
+func (p *primarySeats) named(dst []uint16, shard int) []uint16 {
 	return append(dst, p.table.Row(shard)[1:]...)
 }
 
-func (primarySeats) fits(int, uint16, uint16) bool { return true }
+func (*primarySeats) fits(int, uint16, uint16) bool { return true }
 
-func (primarySeats) open(dst []span, _ int, _ uint16) []span { return dst }
+func (*primarySeats) open(dst []span, _ int, _ uint16) []span { return dst }
 
-func (p primarySeats) enclosure(uint16) span { return p.ideal.root.span }
+func (p *primarySeats) enclosure(uint16) span { return p.ideal.root.span }
 
-func (primarySeats) suits(int, uint16, uint16) bool { return true }
+// mayPass matters where nodes share shards only with their neighbours. Chains are then long
+// and rounds many, so a round must not look at every seat.
+func (p *primarySeats) mayPass(from uint16, takers pool) bool {
+	if p.partners == nil && p.effort > p.budget {
+		p.partners = findPartners(p.table, len(p.ideal.nodes))
+	}
+	return len(takers) > 0 && (p.partners == nil || p.partners.among(from, takers))
+}
 
-func (p primarySeats) pass(shard int, from, to uint16) {
+func (*primarySeats) suits(int, uint16, uint16) bool { return true }
+
+func (p *primarySeats) pass(shard int, from, to uint16) {
 	row := p.table.Row(shard)
 	row[slices.Index(row, to)] = from
 	row[0] = to
