@@ -158,3 +158,16 @@ func TestTheFirstChangeMakesTheDefaultRing(t *testing.T) {
 	assert.Equal(t, uint32(65536), ring.GetSettings().GetShards())
 	assert.InDelta(t, 1, ring.GetNodes()[0].GetShare(), 0)
 }
+
+func TestAChangeThatMovesNothingKeepsThePlacement(t *testing.T) {
+	for _, healthy := range ringsOfEveryScheme(t) {
+		before := next(t, healthy, markDown("n0"))
+		after := next(t, before, func(d *Draft) error {
+			return d.UpdateNode(&pb.UpdateNodeRequest{Id: "n0", Address: new("elsewhere:1"), Down: new(false)})
+		})
+		applied, err := before.Apply(after.DeltaFrom(before))
+		require.NoError(t, err)
+		assert.Same(t, before.Allocated(), after.Allocated())
+		assert.Same(t, before.Allocated(), applied.Allocated())
+	}
+}

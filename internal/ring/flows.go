@@ -47,15 +47,24 @@ func (all flows) largest(count int, before, after *Ring) []*pb.Flow {
 		flow
 		fraction float64
 	}
-	sorted := make([]sized, 0, len(all))
-	for f, fraction := range all {
-		sorted = append(sorted, sized{f, fraction})
-	}
-	slices.SortFunc(sorted, func(a, b sized) int {
+	larger := func(a, b sized) int {
 		return cmp.Or(cmp.Compare(b.fraction, a.fraction), cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to))
-	})
+	}
+	// A large change has millions of flows, so only those that beat the last one kept are sorted.
+	var kept []sized
+	var last sized
+	for f, fraction := range all {
+		if candidate := (sized{f, fraction}); larger(candidate, last) < 0 {
+			kept = append(kept, candidate)
+		}
+		if len(kept) > 2*count {
+			slices.SortFunc(kept, larger)
+			kept, last = kept[:count], kept[count]
+		}
+	}
+	slices.SortFunc(kept, larger)
 	var listed []*pb.Flow
-	for _, f := range sorted[:min(count, len(sorted))] {
+	for _, f := range kept[:min(count, len(kept))] {
 		listed = append(listed, &pb.Flow{From: before.Node(f.from).GetId(), To: after.Node(f.to).GetId(), Fraction: f.fraction})
 	}
 	return listed

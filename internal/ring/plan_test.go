@@ -147,3 +147,13 @@ func TestEverySchemesFirstAndLastNodesMoveEverything(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlanListsTheLargestOfManyFlows(t *testing.T) {
+	before := next(t, nil, apply(&pb.Settings{Shards: new(uint32(4096))}, equalNodes(20)...))
+	after := next(t, before, apply(nil, equalNodes(40)...))
+	all := Listing{Max: 400}.Plan(before, after).GetFlows()
+	require.Greater(t, len(all), 300)
+	for _, count := range []int{1, 20, 150} {
+		assert.Equal(t, Encode(&pb.Plan{Flows: all[:count]}), Encode(&pb.Plan{Flows: Listing{Max: count}.Plan(before, after).GetFlows()}))
+	}
+}

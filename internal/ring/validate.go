@@ -134,10 +134,7 @@ func (c content) normalNode(n, have *pb.Node) (*pb.Node, error) {
 
 // check refuses nodes that do not fit together under c's settings.
 func (c content) check() error {
-	if err := checkNodeCount(len(c.entries)); err != nil {
-		return err
-	}
-	if err := cmp.Or(c.checkHandoff(), c.checkLoadPolicy(), c.checkPins(), c.checkHotKeys()); err != nil {
+	if err := c.checkBesideScheme(); err != nil {
 		return err
 	}
 	err := scheme.Check(c.config, c.placedNodes())
@@ -151,9 +148,19 @@ func (c content) check() error {
 	}
 }
 
+func (c content) checkBesideScheme() error {
+	return cmp.Or(checkNodeCount(len(c.entries)), c.checkHandoff(), c.checkLoadPolicy(), c.checkPins(), c.checkHotKeys())
+}
+
 // checkAfter is check, and also refuses a step from before that the scheme cannot make.
 func (c content) checkAfter(before content) error {
-	if err := c.check(); err != nil || before.config.Scheme != c.config.Scheme {
+	// Most changes, such as those of liveness, show the scheme nothing new.
+	if c.config == before.config && slices.EqualFunc(c.entries, before.entries, func(a, b *entry) bool {
+		return c.isPlaced(a) == before.isPlaced(b) && a.placed.Equal(&b.placed)
+	}) {
+		return c.checkBesideScheme()
+	}
+	if err := c.check(); err != nil || before.config.Scheme != c.config.Scheme || !c.config.DependsOnOrder() {
 		return err
 	}
 	if err := scheme.CheckStep(c.config, before.placedNodes(), c.placedNodes()); err != nil {

@@ -28,6 +28,9 @@ func (d Difference) Unchanged(heirs []uint16) bool {
 // from no nodes to no nodes, unless nothing can have moved. See Sample.
 func Differences(a, b *Placement, heirs []uint16) iter.Seq[Difference] {
 	return func(yield func(Difference) bool) {
+		if a == b {
+			return
+		}
 		if !comparableByRange(a, b) {
 			if !routedAlike(a, b) {
 				yield(Difference{Last: math.MaxUint64})

@@ -88,10 +88,10 @@ func Load(c Config, nodes []*Node, cells []uint16, previous *Placement) (*Placem
 	return p, nil
 }
 
-// isOf tells whether p, which may be nil, places these very nodes, and so can serve
+// isOf tells whether p, which may be nil, places the same nodes, and so can serve
 // again with all that it has worked out.
 func (p *Placement) isOf(c Config, nodes []*Node) bool {
-	return p != nil && p.config == c && slices.Equal(p.nodes, nodes)
+	return p != nil && p.config == c && slices.EqualFunc(p.nodes, nodes, (*Node).Equal)
 }
 
 func newPlacement(c Config, nodes []*Node) *Placement {

@@ -26,6 +26,12 @@ type Node struct {
 	Tokens     []uint64
 }
 
+// Equal tells whether two nodes agree in every field.
+func (n *Node) Equal(other *Node) bool {
+	return n == other || n.Slot == other.Slot && n.ID == other.ID && n.HashName == other.HashName &&
+		n.Weight == other.Weight && n.Zone == other.Zone && n.Rack == other.Rack && slices.Equal(n.Tokens, other.Tokens)
+}
+
 // definition is one scheme. The zero value of each field is what "balanced" does.
 type definition struct {
 	// defaults has a value for exactly the settings that the scheme honours, but
