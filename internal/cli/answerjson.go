@@ -39,8 +39,9 @@ func (e *answerEncoder) encode(answer *pb.LookupResponse) ([]byte, error) {
 	line = appendUint64(append(line, `,"token":`...), answer.GetToken())
 	line = strconv.AppendBool(append(line, `,"pinned":`...), answer.GetPinned())
 	line = e.appendNodes(append(line, `,"readers":`...), answer.GetReaders())
-	e.line = append(line, "}\n"...)
-	return e.line, e.err
+	line = append(line, "}\n"...)
+	e.line = line
+	return line, e.err
 }
 
 func (e *answerEncoder) appendNodes(line []byte, nodes []*pb.Node) []byte {
