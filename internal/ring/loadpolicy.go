@@ -16,9 +16,12 @@ const (
 	minLoadInterval, maxLoadInterval = 100 * time.Millisecond, time.Hour
 
 	defaultMaxChurn = allocate.Unit / 100
+)
 
-	// These limit the keys of one load report; see ReportLoadRequest.
-	MaxReportedKeys, MaxReportedKeyBytes = 64, 256
+// Limits on the keys of one load report; see ReportLoadRequest.
+const (
+	MaxReportedKeys     = 64
+	MaxReportedKeyBytes = 256
 )
 
 // loadPolicy holds the settings about measured load. The zero value is the default.

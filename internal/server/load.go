@@ -10,7 +10,10 @@ import (
 )
 
 // These are the default and the most of GetLoadRequest.limit.
-const DefaultLoadLimit, MaxLoadLimit = 10, 1000
+const (
+	DefaultLoadLimit = 10
+	MaxLoadLimit     = 1000
+)
 
 var (
 	reportLoad = leaderCall[*pb.ReportLoadRequest, pb.ReportLoadResponse]{"take the load report", pb.CoordinatorServiceClient.ReportLoad}
