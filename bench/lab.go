@@ -17,6 +17,7 @@ import (
 	"github.com/ringward/ringward/client"
 	"github.com/ringward/ringward/internal/server"
 	"github.com/ringward/ringward/internal/store"
+	"github.com/ringward/ringward/internal/web"
 )
 
 // anyLoopbackPort is the only address that anything here listens on.
@@ -59,7 +60,7 @@ func (l *lab) close() error {
 }
 
 func (l *lab) startCoordinator(ctx context.Context) error {
-	s, err := server.Open(ctx, store.Config{DataDir: filepath.Join(l.dir, "coordinator")})
+	s, err := server.Open(ctx, store.Config{DataDir: filepath.Join(l.dir, "coordinator")}, web.Site{})
 	if err != nil {
 		return err
 	}
@@ -68,13 +69,13 @@ func (l *lab) startCoordinator(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	web, err := net.Listen("tcp", anyLoopbackPort)
+	pages, err := net.Listen("tcp", anyLoopbackPort)
 	if err != nil {
 		return errors.Join(err, rpc.Close())
 	}
 	serving, stop := context.WithCancel(ctx)
-	l.serve(func() error { return s.Serve(serving, rpc, web) }, stop)
-	l.coordinator, l.webURL = rpc.Addr().String(), "http://"+web.Addr().String()
+	l.serve(func() error { return s.Serve(serving, rpc, pages) }, stop)
+	l.coordinator, l.webURL = rpc.Addr().String(), "http://"+pages.Addr().String()
 	connection, err := l.dial(l.coordinator)
 	l.api = pb.NewCoordinatorServiceClient(connection)
 	return err

@@ -12,6 +12,7 @@ import (
 	"github.com/ringward/ringward/client"
 	"github.com/ringward/ringward/internal/server"
 	"github.com/ringward/ringward/internal/store"
+	"github.com/ringward/ringward/internal/web"
 )
 
 // startCoordinator stands in for "coordinator serve". Examples have no testing.T,
@@ -19,10 +20,10 @@ import (
 func startCoordinator() (address string, stop func()) {
 	dir := must(os.MkdirTemp("", "example"))
 	ctx, cancel := context.WithCancel(context.Background())
-	s := must(server.Open(ctx, store.Config{DataDir: dir}))
-	rpc, web := must(net.Listen("tcp", "127.0.0.1:0")), must(net.Listen("tcp", "127.0.0.1:0"))
+	s := must(server.Open(ctx, store.Config{DataDir: dir}, web.Site{}))
+	rpc, pages := must(net.Listen("tcp", "127.0.0.1:0")), must(net.Listen("tcp", "127.0.0.1:0"))
 	var serving errgroup.Group
-	serving.Go(func() error { return s.Serve(ctx, rpc, web) })
+	serving.Go(func() error { return s.Serve(ctx, rpc, pages) })
 	return rpc.Addr().String(), func() {
 		cancel()
 		if err := errors.Join(serving.Wait(), s.Close(), os.RemoveAll(dir)); err != nil {

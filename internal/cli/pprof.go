@@ -30,7 +30,7 @@ func startPprof(text string, log *slog.Logger) (stop func(), err error) {
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
 	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
-	server := &http.Server{Handler: web.Guard(nil, mux), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: web.Site{}.Guard(mux), ReadHeaderTimeout: 10 * time.Second}
 	log.Info("serving profiles", "url", "http://"+listener.Addr().String()+"/debug/pprof/")
 	stopped := make(chan struct{})
 	go func() {

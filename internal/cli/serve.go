@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ringward/ringward/internal/server"
+	"github.com/ringward/ringward/internal/web"
 )
 
 type serveFlags struct {
@@ -84,7 +85,7 @@ func (f *serveFlags) serve(ctx context.Context, p Process) (err error) {
 	}
 	defer func() { err = errors.Join(err, discard()) }()
 	config.Logger = log
-	coordinator, err := server.Open(ctx, config)
+	coordinator, err := server.Open(ctx, config, web.Site{Hosts: f.listen.hosts})
 	if err != nil {
 		// The store words an interrupted start as its own failure.
 		return cmp.Or(ctx.Err(), err)
@@ -95,7 +96,6 @@ func (f *serveFlags) serve(ctx context.Context, p Process) (err error) {
 	if err := coordinator.Secure(authority); err != nil {
 		return err
 	}
-	coordinator.HTTPHosts = f.listen.hosts
 	if coordinator.Advertise, err = f.advertised(listeners.rpc.Addr()); err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/ringward/ringward/internal/nettest"
 	"github.com/ringward/ringward/internal/server"
 	"github.com/ringward/ringward/internal/store"
+	"github.com/ringward/ringward/internal/web"
 )
 
 // Coordinator listens on loopback until Stop or the end of its test.
@@ -42,17 +43,17 @@ func OnEtcd(t testing.TB, endpoint string) *Coordinator {
 // Start starts a coordinator on any store. Each of prepare may change it before it serves.
 func Start(t testing.TB, config store.Config, prepare ...func(*server.Server)) *Coordinator {
 	t.Helper()
-	s, err := server.Open(t.Context(), config)
+	s, err := server.Open(t.Context(), config, web.Site{})
 	require.NoError(t, err)
 	for _, change := range prepare {
 		change(s)
 	}
-	rpc, web := nettest.Listen(t), nettest.Listen(t)
+	rpc, pages := nettest.Listen(t), nettest.Listen(t)
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error, 1)
-	go func() { served <- s.Serve(ctx, rpc, web) }()
+	go func() { served <- s.Serve(ctx, rpc, pages) }()
 
-	c := &Coordinator{Addr: rpc.Addr().String(), HTTPAddr: web.Addr().String()}
+	c := &Coordinator{Addr: rpc.Addr().String(), HTTPAddr: pages.Addr().String()}
 	c.Stop = sync.OnceFunc(func() {
 		cancel()
 		assert.NoError(t, <-served)

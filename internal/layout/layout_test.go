@@ -43,7 +43,7 @@ var mayImport = map[string]string{
 	`internal/control/load`:              core,
 	`internal/control`:                   core + `|internal/(store|control/load)`,
 	`internal/web(/ringward/v1)?`:        api + `|internal/web/ringward/v1`,
-	`internal/server`:                    core + `|internal/(ring/simulate|access|backup|store|watch|control|web)`,
+	`internal/server`:                    core + `|internal/(ring/simulate|access|backup|store|watch|control)`,
 	`internal/cli(/.+)?|cmd/coordinator`: `.+`,
 	`client`:                             core + `|internal/(bounded|pemfile)`,
 	`member|grpcring`:                    core + `|internal/bounded|client`,

@@ -15,7 +15,6 @@ import (
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/internal/access"
 	"github.com/ringward/ringward/internal/ring"
-	"github.com/ringward/ringward/internal/web"
 )
 
 const authorizationHeader = "authorization"
@@ -104,7 +103,7 @@ func (s *Server) authenticateHTTP(next http.Handler) http.Handler {
 		if r.ContentLength != 0 {
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second)) // the connection may have closed
 		}
-		web.Guard(s.HTTPHosts, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { refuseHTTP(w, err) })).ServeHTTP(w, r)
+		s.Site.Guard(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { refuseHTTP(w, err) })).ServeHTTP(w, r)
 	})
 }
 

@@ -1,23 +1,32 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
-	"github.com/ringward/ringward/internal/web"
 )
 
+// Site is what HTTP serves beside metrics and health. It calls the coordinator as any client does.
+type Site interface {
+	Handler(context.Context, pb.CoordinatorServiceClient) (http.Handler, error)
+	// Guard refuses the pages of other sites.
+	Guard(http.Handler) http.Handler
+	// RefuseEmptySegments goes before any mux, which would redirect such paths.
+	RefuseEmptySegments(http.Handler) http.Handler
+}
+
 func (s *Server) httpHandler(b *bridge) (http.Handler, error) {
-	pages, err := web.New(s.running, pb.NewCoordinatorServiceClient(b.conn))
+	pages, err := s.Site.Handler(s.running, pb.NewCoordinatorServiceClient(b.conn))
 	if err != nil {
 		return nil, err
 	}
 	mux := http.NewServeMux()
-	mux.Handle("/", web.Guard(s.HTTPHosts, notingCaller(pages)))
-	mux.Handle("GET /metrics", web.Guard(s.HTTPHosts, promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{})))
+	mux.Handle("/", s.Site.Guard(notingCaller(pages)))
+	mux.Handle("GET /metrics", s.Site.Guard(promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{})))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		switch {
@@ -29,5 +38,5 @@ func (s *Server) httpHandler(b *bridge) (http.Handler, error) {
 			fmt.Fprintln(w, "ok")
 		}
 	})
-	return web.RefuseEmptySegments(mux), nil
+	return s.Site.RefuseEmptySegments(mux), nil
 }

@@ -42,8 +42,8 @@ type Server struct {
 	// Advertise, if set before Serve, is where other coordinators reach this one in
 	// place of the address that it listens on.
 	Advertise string
-	// HTTPHosts, if set before Serve, are the names beside localhost that HTTP answers to.
-	HTTPHosts []string
+	// Site is the one that Open was given.
+	Site Site
 	// Traces, if set before Serve, takes a span for each call.
 	Traces trace.TracerProvider
 	// MaxStreams, if set before Serve, replaces DefaultMaxStreams.
@@ -77,8 +77,8 @@ type Server struct {
 }
 
 // Open opens the store that config names. The caller must Close the server.
-func Open(ctx context.Context, config store.Config) (*Server, error) {
-	s := &Server{heavy: newHeavyWork(), log: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
+func Open(ctx context.Context, config store.Config, site Site) (*Server, error) {
+	s := &Server{Site: site, heavy: newHeavyWork(), log: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
 	s.metrics = newMetrics()
 	s.authority, s.unauthenticated = &access.Authority{}, newUnauthenticatedCounter()
 	config.OnChange = s.hub.Publish

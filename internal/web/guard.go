@@ -22,8 +22,8 @@ var securityHeaders = map[string]string{
 }
 
 // Guard keeps other sites that are open in an operator's browser from reading or changing
-// anything. hosts are the names, beside localhost, by which callers may reach the server.
-func Guard(hosts []string, next http.Handler) http.Handler {
+// anything.
+func (s Site) Guard(next http.Handler) http.Handler {
 	var origins http.CrossOriginProtection
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range securityHeaders {
@@ -34,7 +34,7 @@ func Guard(hosts []string, next http.Handler) http.Handler {
 		asChange.Method = http.MethodPost
 		switch host := (&url.URL{Host: r.Host}).Hostname(); {
 		// A site can point its own name at this server, but has no certificate to go with it.
-		case r.TLS == nil && !expected(host, hosts):
+		case r.TLS == nil && !s.expects(host):
 			refuse(w, http.StatusMisdirectedRequest, codes.PermissionDenied, "this coordinator does not answer to the name %.100q; use its IP address, or start it with that name in --http-host", host)
 		case !followsLink(r) && origins.Check(&asChange) != nil:
 			refuse(w, http.StatusForbidden, codes.PermissionDenied, "pages of other sites may not call this coordinator")
@@ -44,12 +44,12 @@ func Guard(hosts []string, next http.Handler) http.Handler {
 	})
 }
 
-func expected(host string, hosts []string) bool {
+func (s Site) expects(host string) bool {
 	if _, err := netip.ParseAddr(host); err == nil {
 		return true
 	}
 	named := func(name string) bool { return strings.EqualFold(name, host) }
-	return named("localhost") || slices.ContainsFunc(hosts, named)
+	return named("localhost") || slices.ContainsFunc(s.Hosts, named)
 }
 
 // followsLink tells whether a browser is opening one of the pages, which shows the site

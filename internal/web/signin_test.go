@@ -14,6 +14,7 @@ import (
 	"github.com/ringward/ringward/internal/coordinatortest"
 	"github.com/ringward/ringward/internal/server"
 	"github.com/ringward/ringward/internal/store"
+	"github.com/ringward/ringward/internal/web"
 	"github.com/ringward/ringward/internal/web/browsertest"
 )
 
@@ -88,7 +89,7 @@ func TestNoTokenGoesByPlainHTTPBeyondLoopback(t *testing.T) {
 	authority, err := access.Open(access.Files{Access: security.Files.Access})
 	require.NoError(t, err)
 	d := dashboard{page, t, coordinatortest.Start(t, store.Config{DataDir: t.TempDir()}, func(s *server.Server) {
-		s.HTTPHosts = []string{browsertest.RemoteHost}
+		s.Site = web.Site{Hosts: []string{browsertest.RemoteHost}}
 		assert.NoError(t, s.Secure(authority))
 	})}
 	site := "http://" + strings.Replace(d.c.HTTPAddr, "127.0.0.1", browsertest.RemoteHost, 1)

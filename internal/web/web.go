@@ -21,8 +21,14 @@ var (
 	openAPI []byte
 )
 
-// New gives the handler of the API and the pages. It belongs behind Guard and a limit on bodies.
-func New(ctx context.Context, coordinator pb.CoordinatorServiceClient) (http.Handler, error) {
+// Site is the API and the pages, with the checks that go in front of them.
+type Site struct {
+	// Hosts are the names, beside localhost, by which callers may reach the server.
+	Hosts []string
+}
+
+// Handler belongs behind Guard and a limit on bodies.
+func (Site) Handler(ctx context.Context, coordinator pb.CoordinatorServiceClient) (http.Handler, error) {
 	api, err := newGateway(ctx, coordinator)
 	if err != nil {
 		return nil, err
@@ -52,7 +58,7 @@ func New(ctx context.Context, coordinator pb.CoordinatorServiceClient) (http.Han
 // RefuseEmptySegments catches a shell variable that was never set. The gateway would take
 // "/v1/rings/" for the default ring, and a mux would redirect "/v1/rings//nodes/update"
 // to a change of the ring "nodes". It belongs before any mux.
-func RefuseEmptySegments(next http.Handler) http.Handler {
+func (Site) RefuseEmptySegments(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if path := r.URL.Path; strings.HasPrefix(path, apiPrefix) && strings.Contains(path+"/", "//") {
 			refuse(w, http.StatusNotFound, codes.Unimplemented, "the path %.200q has an empty part; name the ring, or drop the extra slash; /openapi.json lists the calls", path)
