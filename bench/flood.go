@@ -47,11 +47,11 @@ var floods = []struct {
 	}},
 }
 
-// measureFlood times one caller's lookups while many others call as fast as they are answered.
+// measureFlood times one caller's lookups and renewals while many others call as fast as they are answered.
 func measureFlood(ctx context.Context, l *lab) (result, error) {
 	out := result{
-		title:   fmt.Sprintf("Lookup RPC under a flood from %d callers", 4*l.callers),
-		columns: []column{{heading: "Median", unit: milliseconds}, {heading: "99th percentile", unit: milliseconds}},
+		title:   fmt.Sprintf("Lookups and renewals under a flood from %d callers", 4*l.callers),
+		columns: []column{{heading: "Lookup, median", unit: milliseconds}, {heading: "Lookup, p99", unit: milliseconds}, {heading: "Renewal, p99", unit: milliseconds}},
 	}
 	// In this process, the coordinator would queue for the scheduler behind the flood's own goroutines.
 	program, err := l.buildCoordinator(ctx)
@@ -70,20 +70,36 @@ func measureFlood(ctx context.Context, l *lab) (result, error) {
 	if err != nil {
 		return out, err
 	}
+	member := &pb.MemberRef{Id: nodeID(l.nodes), Incarnation: &pb.Incarnation{Process: 1, Number: 1}}
+	if _, err := l.api.RegisterMember(ctx, &pb.RegisterMemberRequest{Ring: name, Member: member, Node: newNode(l.nodes), Ready: true}); err != nil {
+		return out, err
+	}
+	renew := func(int) error {
+		_, err := l.api.RenewLease(ctx, &pb.RenewLeaseRequest{Ring: name, Member: member})
+		return err
+	}
 	for _, flood := range floods {
 		stop := func() error { return nil }
 		if flood.call != nil {
 			stop = startFlood(ctx, pb.NewCoordinatorServiceClient(connection), name, 4*l.callers, flood.call)
 		}
-		times, err := l.timeLookups(ctx, name)
-		if err := errors.Join(err, stop()); err != nil {
+		var renewals []float64
+		var renewing errgroup.Group
+		renewing.Go(func() (err error) {
+			renewals, err = l.timeCalls(7*time.Millisecond, renew)
+			return err
+		})
+		lookups, err := l.timeLookups(ctx, name)
+		if err := errors.Join(err, renewing.Wait(), stop()); err != nil {
 			return out, fmt.Errorf("%s: %w", flood.name, err)
 		}
-		p99 := times[len(times)*99/100]
-		out.columns[0].figures = append(out.columns[0].figures, figure{flood.name, times[len(times)/2]})
-		out.columns[1].figures = append(out.columns[1].figures, figure{flood.name, p99})
+		for i, value := range []float64{lookups[len(lookups)/2], p99Of(lookups), p99Of(renewals)} {
+			out.columns[i].figures = append(out.columns[i].figures, figure{flood.name, value})
+		}
 		if flood.call != nil {
-			out.verdicts = append(out.verdicts, unrivalled("Lookup RPC p99, flood: "+flood.name, milliseconds, p99).atMost(100))
+			out.verdicts = append(out.verdicts,
+				unrivalled("Lookup RPC p99, flood: "+flood.name, milliseconds, p99Of(lookups)).atMost(100),
+				unrivalled("Renewal p99, flood: "+flood.name, milliseconds, p99Of(renewals)).atMost(100))
 		}
 	}
 	return out, nil
@@ -111,22 +127,31 @@ func startFlood(ctx context.Context, api pb.CoordinatorServiceClient, name strin
 	}
 }
 
-// timeLookups gives sorted milliseconds. Lookups start on a schedule, so a stall counts against all that it delays.
+// timeLookups gives sorted milliseconds.
 func (l *lab) timeLookups(ctx context.Context, name string) ([]float64, error) {
-	const interval = 2 * time.Millisecond
+	return l.timeCalls(2*time.Millisecond, func(i int) error {
+		answer, err := l.api.Lookup(ctx, &pb.LookupRequest{Ring: name, Kind: &pb.LookupRequest_Key{Key: fmt.Sprint("key-", i)}})
+		return checkCount(len(answer.GetNodes()), 1, err)
+	})
+}
+
+// timeCalls gives sorted milliseconds. Calls start on a schedule, so a stall counts against all that it delays.
+func (l *lab) timeCalls(interval time.Duration, call func(i int) error) ([]float64, error) {
 	times := make([]float64, 8*l.rpcTurn/interval)
-	var lookups errgroup.Group
+	var calls errgroup.Group
 	start := time.Now()
 	for i := range times {
 		due := start.Add(time.Duration(i) * interval)
 		time.Sleep(time.Until(due))
-		lookups.Go(func() error {
-			answer, err := l.api.Lookup(ctx, &pb.LookupRequest{Ring: name, Kind: &pb.LookupRequest_Key{Key: fmt.Sprint("key-", i)}})
+		calls.Go(func() error {
+			err := call(i)
 			times[i] = inMilliseconds(time.Since(due))
-			return checkCount(len(answer.GetNodes()), 1, err)
+			return err
 		})
 	}
-	err := lookups.Wait()
+	err := calls.Wait()
 	slices.Sort(times)
 	return times, err
 }
+
+func p99Of(sorted []float64) float64 { return sorted[len(sorted)*99/100] }

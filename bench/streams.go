@@ -79,6 +79,6 @@ func measureStreams(ctx context.Context, l *lab) (result, error) {
 	out.columns[1].figures = append(out.columns[1].figures, figure{"First snapshots, all at once", inMilliseconds(fetched)})
 	out.verdicts = append(out.verdicts,
 		unrivalled("Coordinator's peak memory with "+streams, megabytes, peak/1e6).atMost(400),
-		unrivalled("Lookup RPC p99 beside the heartbeats of "+streams, milliseconds, lookups[len(lookups)*99/100]).atMost(100))
+		unrivalled("Lookup RPC p99 beside the heartbeats of "+streams, milliseconds, p99Of(lookups)).atMost(100))
 	return out, nil
 }

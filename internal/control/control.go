@@ -152,7 +152,7 @@ func (c *Controller) enforce(t *term, name string, verdict ring.Verdict) {
 		c.log.Warn("members are gone", "ring", name, "version", result.GetStamp().GetVersion(), "change", summary)
 	case err != nil && t.ctx.Err() == nil:
 		c.log.Warn("members that are gone stay in lookups for now", "ring", name, "error", err)
-		// The verdict comes again; not five times a second.
+		// The verdict comes again; not with every roster.
 		pause.For(t.ctx, time.Second)
 	}
 	c.mu.Lock()

@@ -43,6 +43,7 @@ func (c *Controller) Renew(ctx context.Context, name string, actor ring.Actor, m
 		case confirmed:
 			return node.GetDownCause() != pb.DownCause_DOWN_CAUSE_NOT_READY, nil
 		}
+		c.store.HurryRoster()
 		select {
 		case <-next:
 		case <-timeout.C:

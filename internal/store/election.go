@@ -19,8 +19,9 @@ const (
 	// candidacySeconds is how long a dead leader keeps the others waiting.
 	candidacySeconds  = 3
 	keepAliveInterval = 600 * time.Millisecond
-	// RosterInterval is the pace of Campaign's reads.
-	RosterInterval = 200 * time.Millisecond
+	// RosterInterval is the pace of Campaign's reads, and hurriedInterval their fastest.
+	RosterInterval  = 200 * time.Millisecond
+	hurriedInterval = 50 * time.Millisecond
 )
 
 // Term is one coordinator's unbroken time as leader. The zero Term is none.
@@ -54,9 +55,8 @@ func (t Term) guards(k keys) []clientv3.Cmp {
 func (s *Store) Campaign(ctx context.Context, self *pb.Coordinator, report func(Roster)) {
 	c := candidacy{store: s, self: proto.CloneOf(self)}
 	defer c.withdraw(context.WithoutCancel(ctx))
-	ticker := time.NewTicker(RosterInterval)
-	defer ticker.Stop()
 	for {
+		due, rested := time.After(RosterInterval), time.After(hurriedInterval)
 		// The poll of the heads logs an etcd that is away. One that only refuses writes
 		// still tells who leads.
 		_ = c.stand(ctx)
@@ -64,10 +64,20 @@ func (s *Store) Campaign(ctx context.Context, self *pb.Coordinator, report func(
 			report(roster)
 		}
 		select {
-		case <-ticker.C:
+		case <-due:
+		case <-s.hurry:
+			<-rested
 		case <-ctx.Done():
 			return
 		}
+	}
+}
+
+// HurryRoster brings Campaign's next read forward, for a caller that waits for it.
+func (s *Store) HurryRoster() {
+	select {
+	case s.hurry <- struct{}{}:
+	default:
 	}
 }
 

@@ -39,6 +39,23 @@ func campaign(t *testing.T, endpoint, address string) *candidate {
 
 func (c *candidate) leads() bool { return c.roster.Load().Term != Term{} }
 
+func TestHurriedRostersComeSoonerButNotWithoutRest(t *testing.T) {
+	t.Parallel()
+	s := open(t, Config{DataDir: t.TempDir()})
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	var read []time.Time
+	start := time.Now()
+	s.Campaign(ctx, &pb.Coordinator{}, func(r Roster) {
+		s.HurryRoster()
+		if read = append(read, r.AsOf); len(read) > 3 && r.AsOf.Sub(read[len(read)-3]) < RosterInterval {
+			cancel()
+		}
+	})
+	require.ErrorIs(t, ctx.Err(), context.Canceled)
+	assert.GreaterOrEqual(t, read[len(read)-1].Sub(start), time.Duration(len(read)-1)*hurriedInterval)
+}
+
 func TestADeposedLeadersWritesCannotLand(t *testing.T) {
 	t.Parallel()
 	etcd := etcdtest.Start(t)

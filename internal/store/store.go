@@ -101,6 +101,7 @@ type Store struct {
 	queues  queues
 	dryRuns atomic.Int64
 	reads   sharedReads
+	hurry   chan struct{}
 }
 
 // Open connects, loads every ring and starts following changes. A new embedded
@@ -114,6 +115,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		onAttempt: config.OnAttempt,
 		endpoints: config.Endpoints,
 		rings:     map[string]*tracked{},
+		hurry:     make(chan struct{}, 1),
 	}
 	s.meta.Store(&meta{})
 	if s.onChange == nil {
