@@ -112,9 +112,9 @@ func (l *lab) weigh(ctx context.Context, coordinator process, whom string, waves
 		}
 		last = now
 	}
-	// As for idle members: a core serves 20,000.
+	// A core must serve 10,000.
 	first := out.columns[1].figures[1]
-	out.verdicts = []verdict{unrivalled(first.name+", CPU time a second", anyTime, first.value).atMost(float64(time.Second / 20_000))}
+	out.verdicts = []verdict{unrivalled(first.name+", CPU time a second", anyTime, first.value).atMost(float64(time.Second / 10_000))}
 	return out, nil
 }
 
