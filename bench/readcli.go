@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,15 +23,7 @@ func measureCLIReads(ctx context.Context, l *lab) (result, error) {
 			return result{}, err
 		}
 	}
-	run := func(args ...string) error {
-		cmd := exec.CommandContext(ctx, program, args...)
-		var complaint strings.Builder
-		cmd.Env, cmd.Stderr = []string{"RINGWARD_SERVER=" + l.coordinator}, &complaint
-		if err := cmd.Run(); err != nil {
-			return fmt.Errorf("%w: %s", err, &complaint)
-		}
-		return nil
-	}
+	run := func(args ...string) error { return l.runCLI(ctx, program, args...) }
 	command := func(name string, units int, args ...string) trial {
 		return repeated(name, 0, units, func() error { return run(args...) })
 	}
