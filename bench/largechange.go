@@ -25,7 +25,7 @@ var ringKinds = []struct {
 		return request
 	}},
 	{"vnodes", false, func(nodes, _ int) *pb.ApplyRingRequest {
-		return &pb.ApplyRingRequest{Settings: &pb.Settings{Scheme: "vnodes", Replicas: new(uint32(3))}, Nodes: mixedNodes(0, nodes)}
+		return &pb.ApplyRingRequest{Settings: &pb.Settings{Scheme: "vnodes", Replicas: new(uint32(3))}, Nodes: mixedNodes(nodes)}
 	}},
 }
 
@@ -76,7 +76,7 @@ func (l *lab) timeChanges(ctx context.Context, request *pb.ApplyRingRequest, cou
 }
 
 func plainRing(nodes, shards int) *pb.ApplyRingRequest {
-	return &pb.ApplyRingRequest{Settings: &pb.Settings{Replicas: new(uint32(3)), Shards: new(uint32(shards))}, Nodes: mixedNodes(0, nodes)}
+	return &pb.ApplyRingRequest{Settings: &pb.Settings{Replicas: new(uint32(3)), Shards: new(uint32(shards))}, Nodes: mixedNodes(nodes)}
 }
 
 // skewedRing is as balancing load leaves a ring: each node has from a half to one and a

@@ -20,10 +20,10 @@ func mixedNode(ordinal int) *pb.Node {
 
 func mixedWeight(random *rand.Rand) *float64 { return new(float64(500+random.IntN(3500)) / 1000) }
 
-func mixedNodes(first, count int) []*pb.Node {
+func mixedNodes(count int) []*pb.Node {
 	nodes := make([]*pb.Node, count)
 	for i := range nodes {
-		nodes[i] = mixedNode(first + i)
+		nodes[i] = mixedNode(i)
 	}
 	return nodes
 }
@@ -43,7 +43,7 @@ type operator struct {
 	random               *rand.Rand
 }
 
-// operators share out the nodes of a ring of mixedNodes(0, nodes). count divides nodes.
+// operators share out the nodes of a ring of mixedNodes(nodes). count divides nodes.
 func (l *lab) operators(ring string, nodes, count int) []*operator {
 	all := make([]*operator, count)
 	for i := range all {

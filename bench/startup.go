@@ -81,7 +81,7 @@ func (l *lab) timeStart(ctx context.Context, program, data string, replicas int)
 func (l *lab) fillHistory(ctx context.Context) error {
 	nodes := 10 * l.nodes
 	settings := &pb.Settings{Replicas: new(uint32(replicaCount)), Shards: new(uint32(16 * l.shards))}
-	_, err := l.api.ApplyRing(ctx, &pb.ApplyRingRequest{Settings: settings, Nodes: mixedNodes(0, nodes)})
+	_, err := l.api.ApplyRing(ctx, &pb.ApplyRingRequest{Settings: settings, Nodes: mixedNodes(nodes)})
 	for i := 1; err == nil && i < 2*l.events; i++ {
 		// A change of settings is stored as a snapshot. These also leave etcd a long log.
 		_, err = l.api.UpdateRing(ctx, &pb.UpdateRingRequest{Settings: &pb.Settings{Grace: durationpb.New(time.Duration(i) * time.Hour)}})

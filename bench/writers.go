@@ -16,7 +16,7 @@ func measureWriters(ctx context.Context, l *lab) (result, error) {
 	out := result{title: fmt.Sprintf("Changes from %d callers at once, %d nodes", callers, l.nodes)}
 	var rates, sharing []figure
 	for _, replicas := range []uint32{1, 3} {
-		name, err := l.createRing(ctx, &pb.Settings{Replicas: &replicas}, mixedNodes(0, l.nodes))
+		name, err := l.createRing(ctx, &pb.Settings{Replicas: &replicas}, mixedNodes(l.nodes))
 		if err != nil {
 			return out, err
 		}
