@@ -14,9 +14,12 @@ type Listing struct {
 	Max int
 	// Start leaves out the ranges that end before it.
 	Start uint64
-	// Brief leaves out the shares too.
-	Brief bool
+	// Callers is how many get the plan, if more than one.
+	Callers int
 }
+
+// maxSharesSent keeps the replies to a shared commit from growing as callers × nodes.
+const maxSharesSent = 10_000
 
 // NewListing checks a request's max_ranges, which is nil for the default.
 func NewListing(maxRanges *uint32, start uint64) (Listing, error) {
@@ -75,7 +78,7 @@ func (l Listing) Plan(before, after *Ring) *pb.Plan {
 	// Sums of many arcs can round to just past the whole.
 	plan.Moved, plan.PrimariesMoved = min(plan.GetMoved(), 1), min(plan.GetPrimariesMoved(), 1)
 	plan.Flows = flows.largest(l.Max, before, after)
-	if !l.Brief {
+	if l.Callers <= 1 || l.Callers*max(before.Len(), after.Len()) <= maxSharesSent {
 		plan.Shares = shareChanges(before, after, heirs)
 	}
 	plan.LowerBound = min(lowerBound(before, after, heirs), plan.GetMoved())

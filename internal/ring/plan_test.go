@@ -157,3 +157,11 @@ func TestAPlanListsTheLargestOfManyFlows(t *testing.T) {
 		assert.Equal(t, Encode(&pb.Plan{Flows: all[:count]}), Encode(&pb.Plan{Flows: Listing{Max: count}.Plan(before, after).GetFlows()}))
 	}
 }
+
+func TestOnlyAPlanForManyCallersOfALargeRingHasNoShares(t *testing.T) {
+	r := next(t, nil, apply(nil, equalNodes(100)...))
+	assert.Len(t, Listing{Callers: 100}.Plan(nil, r).GetShares(), 100)
+	crowded := Listing{Callers: 101}.Plan(nil, r)
+	assert.Empty(t, crowded.GetShares())
+	assert.InDelta(t, 1, crowded.GetMoved(), 1e-9)
+}

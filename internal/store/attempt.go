@@ -48,12 +48,10 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 	}
 
 	current, dryRun := c.base.ring, batch[0].Options.GetDryRun()
-	switch {
-	case len(changed) == 1:
-		c.build(draft, batch[changed[0]].listing)
-	case len(changed) > 1:
-		// Every caller gets the plan, so with lists the replies would grow as callers × nodes.
-		c.build(draft, ring.Listing{Brief: true})
+	if len(changed) > 0 {
+		listing := batch[changed[0]].listing
+		listing.Callers = len(changed)
+		c.build(draft, listing)
 	}
 	allocating.release()
 	timed.Built, timed.Changes = time.Now(), len(changed)

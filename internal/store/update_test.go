@@ -46,7 +46,7 @@ func TestQueuedChangesShareACommitAndFailOneByOne(t *testing.T) {
 
 	assert.Equal(t, uint32(2), outcomes[0].result.GetRequestCount())
 	assert.InDelta(t, 2.0/3, outcomes[0].result.GetPlan().GetMoved(), 0.01)
-	assert.Empty(t, outcomes[0].result.GetPlan().GetShares(), "a shared commit's plan goes to every caller")
+	assert.Len(t, outcomes[0].result.GetPlan().GetShares(), 3)
 	assert.Equal(t, pb.Reason_REASON_NODE_NOT_FOUND, ring.ReasonOf(outcomes[1].err))
 	assert.False(t, outcomes[2].result.GetChanged())
 	assert.True(t, outcomes[3].result.GetChanged())

@@ -350,8 +350,8 @@ type ChangeResult struct {
 	DryRun  bool `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// The request id had been committed before. The plan then has no lists but warnings.
 	Replayed bool `protobuf:"varint,6,opt,name=replayed,proto3" json:"replayed,omitempty"`
-	// How many requests share this commit. The plan covers them all, and if they are
-	// several it has no lists but warnings. To get those, set max_ranges.
+	// How many requests share this commit. The plan covers them all. It has no shares if
+	// they are several, and their number times the ring's nodes is over 10,000.
 	RequestCount uint32 `protobuf:"varint,7,opt,name=request_count,json=requestCount,proto3" json:"request_count,omitempty"`
 	Plan         *Plan  `protobuf:"bytes,8,opt,name=plan,proto3" json:"plan,omitempty"`
 	// The digest of previous_version. Empty in a replay.
