@@ -84,7 +84,7 @@ func (p pace) timeLeft() string {
 }
 
 func (p pace) String() string {
-	text := fmt.Sprintf("%d of %s moved", p.moved, plural(p.moved+p.left, "shard"))
+	text := fmt.Sprintf("%d of %s done", p.moved, plural(p.moved+p.left, "move"))
 	if p.moved > 0 && p.left > 0 {
 		text += fmt.Sprintf(", %s, about %s left", p.rate(), p.timeLeft())
 	}

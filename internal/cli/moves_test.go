@@ -131,7 +131,7 @@ func TestWaitShowsWhatHoldsItUp(t *testing.T) {
 	s := handoffShell(t, "")
 	s.ok("moves pause")
 	drain := s.start("node drain n0 --wait")
-	drain.stderr.await(t, "0 of 4 shards moved\n(.*\n)*warning: moves are paused")
+	drain.stderr.await(t, "0 of 4 moves done\n(.*\n)*warning: moves are paused")
 	assert.Empty(t, s.steps())
 	s.ok("moves resume")
 	s.ok(confirming(s.steps()[0]), "--problem", "disk full")
@@ -142,7 +142,7 @@ func TestWaitShowsWhatHoldsItUp(t *testing.T) {
 	for s.steps()[0].GetStep() != pb.Step_STEP_DROP {
 		s.confirmRound()
 	}
-	drain.stderr.await(t, "4 of 4 shards moved")
+	drain.stderr.await(t, "4 of 4 moves done")
 	assert.NotContains(t, drain.stdout.String(), "Safe", "the copies are still there")
 	whole := s.start("status --wait")
 	s.confirmAll()
@@ -156,7 +156,7 @@ func TestWaitFailsWhenItLosesItsPoint(t *testing.T) {
 	for change, want := range map[string]string{"node undrain n0": "not safe to switch off", "ring delete --force": "does not exist"} {
 		s := handoffShell(t, "")
 		drain := s.start("node drain n0 --wait")
-		drain.stderr.await(t, "shards moved")
+		drain.stderr.await(t, "moves done")
 		s.ok(change)
 		assert.Equal(t, exitFailure, drain.wait())
 		assert.Contains(t, drain.stderr.String(), want)
@@ -165,8 +165,8 @@ func TestWaitFailsWhenItLosesItsPoint(t *testing.T) {
 
 func TestPace(t *testing.T) {
 	t.Parallel()
-	assert.Equal(t, "96 of 256 shards moved, 24/s, about 7s left", pace{96, 160, 4 * time.Second}.String())
-	assert.Equal(t, "3 of 9 shards moved, 1.5/min, about 4m0s left", pace{3, 6, 2 * time.Minute}.String())
+	assert.Equal(t, "96 of 256 moves done, 24/s, about 7s left", pace{96, 160, 4 * time.Second}.String())
+	assert.Equal(t, "3 of 9 moves done, 1.5/min, about 4m0s left", pace{3, 6, 2 * time.Minute}.String())
 }
 
 func TestLookupOfAMovingShard(t *testing.T) {

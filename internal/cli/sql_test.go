@@ -114,7 +114,7 @@ func TestAScriptMovesRowsWithoutLosingAny(t *testing.T) {
 	d.ok("node add db-3")
 	require.True(t, d.round())
 	removal := d.start("node remove db-1 --wait")
-	removal.stderr.await(t, `0 of \d+ shards moved`)
+	removal.stderr.await(t, `0 of \d+ moves done`)
 	d.settle()
 	require.Equal(t, exitOK, removal.wait(), &removal.stderr)
 	assert.Contains(t, removal.stdout.String(), "Safe to switch off: db-1.")
