@@ -83,10 +83,11 @@ func (a *applyChange) run() error {
 	return nil
 }
 
-// currentRing gives nil for a ring that does not exist.
+// currentRing gives nil for a ring that does not exist, or that etcd has lost. The change
+// itself is then refused, unless --force starts a new store.
 func (c *change) currentRing() (*pb.Ring, error) {
 	response, err := call(c.remote, api.GetRing, &pb.GetRingRequest{Ring: c.ring, Read: &pb.ReadOptions{Linearizable: true}})
-	if ring.ReasonOf(err) == pb.Reason_REASON_RING_NOT_FOUND {
+	if reason := ring.ReasonOf(err); reason == pb.Reason_REASON_RING_NOT_FOUND || reason == pb.Reason_REASON_WRONG_STORE {
 		return nil, nil
 	}
 	return response.GetRing(), err

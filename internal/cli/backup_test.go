@@ -95,6 +95,34 @@ func TestRingsAreSavedFromMemoryAfterAWipe(t *testing.T) {
 	assert.Contains(t, other.ok("backup --from-memory --file", path), "Saved 1 ring")
 }
 
+func TestACoordinatorStartedAfterAWipeDeniesNoRing(t *testing.T) {
+	t.Parallel()
+	etcd := etcdtest.Start(t, etcdtest.NoSync)
+	holderAddr := coordinatortest.OnEtcd(t, etcd.Endpoint).Addr
+	holder := shellAt(t, holderAddr)
+	holder.ok("node add old")
+	etcd.Wipe()
+	lateAddr := coordinatortest.OnEtcd(t, etcd.Endpoint).Addr
+	late, both := shellAt(t, lateAddr), shellAt(t, lateAddr+","+holderAddr)
+	late.shows("status", "etcd was wiped")
+
+	for _, read := range []string{"lookup k", "lookup k l", "ring list", "ring history"} {
+		late.fails(exitFailure, `bring them back with "restore"`, read)
+	}
+	// One key takes a call, and several a stream.
+	for _, read := range []string{"lookup --stale -o tsv k", "lookup --stale -o tsv k l"} {
+		late.fails(exitUnavailable, "has none of the rings", read)
+		both.shows(read, "k\told")
+	}
+
+	const file = "nodes: [{id: new}]"
+	for _, s := range []shell{holder, late} {
+		s.reading(file).fails(exitFailure, "use --force to start anew", "apply --file -")
+	}
+	assert.Contains(t, holder.reading(file).ok("apply --force --file -"), "starts a new store")
+	late.shows("lookup -o tsv k", "k\tnew")
+}
+
 func TestRestoreOverAnotherStore(t *testing.T) {
 	t.Parallel()
 	source, _ := newShell(t)

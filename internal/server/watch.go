@@ -31,6 +31,9 @@ func (s *Server) WatchRing(request *pb.WatchRingRequest, stream grpc.ServerStrea
 	}
 	if request.GetLinearizable() || !s.hasReached(name, reader.Have) {
 		if err := s.catchUp(ctx, name, reader.Have); err != nil {
+			if !request.GetLinearizable() && reader.Have.StoreID == "" {
+				err = s.store.ReferToHolders(err)
+			}
 			return err
 		}
 		if err := reader.Have.CheckStore(s.store.ID()); err != nil {

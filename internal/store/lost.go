@@ -24,6 +24,9 @@ var errWiped = ring.Errorf(pb.Reason_REASON_WRONG_STORE,
 var errWipedNeedsForce = ring.Errorf(pb.Reason_REASON_NEEDS_FORCE,
 	"etcd was wiped or replaced, and this change would start a new store and drop the rings that are still served; "+wipeAdvice+", or use --force to start anew")
 
+var errHeldElsewhere = ring.Errorf(pb.Reason_REASON_STORE_LOST,
+	`etcd was wiped or replaced, and this coordinator has none of the rings; ask one that "status" names`)
+
 const wipeAdvice = `bring them back with "restore", from a backup or from "backup --from-memory" on a coordinator that "status" names`
 
 const wipeWarning = "etcd was wiped, and this change starts a new store: the rings that coordinators still serve are dropped, " +
@@ -72,6 +75,23 @@ func (m *meta) refusal() error {
 	}
 	return ring.Errorf(pb.Reason_REASON_WRONG_STORE, `etcd was wiped or replaced, and now has store %q; this coordinator keeps the rings of store %q, `+
 		`which may be their last copy; bring them back with "backup --from-memory" and "restore --force", or restart it to drop them`, m.GetStoreId(), m.lost)
+}
+
+// checkNotWiped keeps a coordinator that started after a wipe from saying that the rings do not exist.
+func (s *Store) checkNotWiped() error {
+	if s.meta.Load().wiped() {
+		return errWiped
+	}
+	return nil
+}
+
+// ReferToHolders takes Sync's error for a read that memory may answer. If only another
+// coordinator's memory can, it gives an error on which clients try the next.
+func (s *Store) ReferToHolders(err error) error {
+	if errors.Is(err, errWiped) && s.HeldID() == "" {
+		return errHeldElsewhere
+	}
+	return err
 }
 
 // held is the store whose rings are in memory, if any are.

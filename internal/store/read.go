@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -42,6 +43,9 @@ func (s *Store) Read(ctx context.Context, name string, options *pb.ReadOptions) 
 		}
 	}
 	if err := s.Sync(ctx, name, ring.Stamp{}); err != nil {
+		if !options.GetLinearizable() {
+			err = s.ReferToHolders(err)
+		}
 		return nil, 0, err
 	}
 	r := s.stateOf(name).ring
@@ -79,7 +83,7 @@ func (s *Store) Sync(ctx context.Context, name string, seen ring.Stamp) error {
 	}
 	asked := time.Now()
 	read, err := s.readHead(ctx, name)
-	if err != nil {
+	if err = cmp.Or(err, s.checkNotWiped()); err != nil {
 		return err
 	}
 	if s.confirm(name, read.byName[name], read.asOf) && s.covers(name, seen) {
@@ -94,7 +98,7 @@ func (s *Store) SyncAll(ctx context.Context) error {
 		return err
 	}
 	heads, err := s.readHeads(ctx, callTimeout)
-	if err != nil {
+	if err = cmp.Or(err, s.checkNotWiped()); err != nil {
 		return err
 	}
 	return s.reconcile(ctx, heads)
