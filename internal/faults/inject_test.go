@@ -69,7 +69,8 @@ func (c *campaign) repair(ctx context.Context, k kind) error {
 	case fullQuota:
 		return c.etcd.reclaim(ctx)
 	case wipe:
-		return c.operate(ctx, "restore", "--file", c.backup)
+		// The backup is from before the round, so the coordinators hold later versions.
+		return c.operate(ctx, "restore", "--force", "--file", c.backup)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
@@ -27,7 +28,7 @@ var errWipedNeedsForce = ring.Errorf(pb.Reason_REASON_NEEDS_FORCE,
 var errHeldElsewhere = ring.Errorf(pb.Reason_REASON_STORE_LOST,
 	`etcd was wiped or replaced, and this coordinator has none of the rings; ask one that "status" names`)
 
-const wipeAdvice = `bring them back with "restore", from a backup or from "backup --from-memory" on a coordinator that "status" names`
+const wipeAdvice = `bring them back with "restore", from "backup --from-memory" on a coordinator that "status" names`
 
 const wipeWarning = "etcd was wiped, and this change starts a new store: the rings that coordinators still serve are dropped, " +
 	"and clients that hold one keep it until they restart"
@@ -107,6 +108,22 @@ func (s *Store) HeldID() string { return s.held(s.meta.Load()) }
 
 // Lost lists the stores that etcd has lost, and whose rings this or another coordinator holds.
 func (s *Store) Lost() []string { return s.meta.Load().allLost() }
+
+// lossBy says why r may destroy the last copy of something in a lost store; empty if it does not.
+func (s *Store) lossBy(r Restoration, lost string) string {
+	switch {
+	case lost != r.Header.GetStoreId():
+		return fmt.Sprintf("is of store %q", r.Header.GetStoreId())
+	case lost != s.HeldID() && !r.Header.GetFromMemory():
+		return "may be older, which only they can tell"
+	}
+	for _, held := range s.Rings() {
+		if saved := r.Rings[held.Name()]; held.Stamp().StoreID == lost && (saved == nil || held.Stamp().After(saved.Stamp())) {
+			return fmt.Sprintf("lacks version %d of ring %q", held.Stamp().Version, held.Name())
+		}
+	}
+	return ""
+}
 
 // noteHolders takes the candidates, and the Meta of the same revision.
 func (s *Store) noteHolders(stored *storepb.Meta, candidates []*pb.Coordinator) {

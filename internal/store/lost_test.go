@@ -56,6 +56,33 @@ func TestACoordinatorStartedAfterAWipeLearnsOfItFromTheOthers(t *testing.T) {
 	assert.Equal(t, []string{"b"}, ids(holder.latest("cache")))
 }
 
+func TestAnOlderBackupDisplacesNoLastCopyUnlessForced(t *testing.T) {
+	t.Parallel()
+	etcd := etcdtest.Start(t, etcdtest.NoSync)
+	holder := campaign(t, etcd.Endpoint, "holder")
+	holder.must(put("cache", "a"))
+	lacksRing := holder.backedUp()
+	holder.must(put("other", "a"))
+	lacksVersion := holder.backedUp()
+	holder.must(put("cache", "b"))
+	current := holder.backedUp()
+	etcd.Wipe()
+	holder.awaitListedAsHolder(current.Header.GetStoreId())
+	late := open(t, on(etcd))
+
+	delete(lacksRing.Rings, "cache")
+	for _, s := range []opened{holder.opened, late} {
+		s.refusesToRestore(lacksRing, pb.Reason_REASON_NEEDS_FORCE)
+		s.refusesToRestore(lacksVersion, pb.Reason_REASON_NEEDS_FORCE)
+	}
+	late.refusesToRestore(current, pb.Reason_REASON_NEEDS_FORCE)
+	current.DryRun = true
+	holder.restore(current)
+	current.DryRun, current.Header.FromMemory = false, true
+	late.restore(current)
+	assert.Equal(t, []string{"a", "b"}, ids(late.latest("cache")))
+}
+
 func TestAStoreBegunUnawareDisplacesNoRings(t *testing.T) {
 	t.Parallel()
 	etcd := etcdtest.Start(t, etcdtest.NoSync)
@@ -116,6 +143,6 @@ func TestARestoreAllowsForLeasesThatAHolderStillRenews(t *testing.T) {
 	holder.awaitListedAsHolder(saved.Header.GetStoreId())
 	late := open(t, on(etcd))
 	began := time.Now()
-	late.restore(saved)
+	late.restore(saved.forced())
 	assert.True(t, late.latest("db").Handoff().FrozenAt.After(began.Add(staleAfter)))
 }

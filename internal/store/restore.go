@@ -89,9 +89,9 @@ func (s *Store) readRestorable(ctx context.Context, r Restoration) (*contents, e
 		return nil, err
 	}
 	for _, id := range stored.lost {
-		if id != r.Header.GetStoreId() && !r.Force {
-			return nil, ring.Errorf(pb.Reason_REASON_NEEDS_FORCE, `the backup is of store %q, and would drop the rings of store %q, which etcd has lost `+
-				`and coordinators still serve; save them with "backup --from-memory", or use --force if you mean it`, r.Header.GetStoreId(), id)
+		if loss := s.lossBy(r, id); loss != "" && !r.Force {
+			return nil, ring.Errorf(pb.Reason_REASON_NEEDS_FORCE, `etcd has lost store %q, whose rings coordinators still serve, and the backup %s; `+
+				`save them with "backup --from-memory" and restore that, or use --force to drop them`, id, loss)
 		}
 	}
 	names := slices.Sorted(maps.Keys(stored.rings))
