@@ -12,7 +12,7 @@ import (
 
 // Each section checks its contenders' answers, so running it is most of the test.
 func TestSectionsMeetTheTargetsThatNeedNoClock(t *testing.T) {
-	timed := []unit{anyTime, nanoseconds, milliseconds, thousandsPerSecond}
+	timed := []unit{anyTime, nanoseconds, milliseconds, thousandsPerSecond, cores}
 	for _, s := range sections {
 		t.Run(s.name, func(t *testing.T) {
 			size := quickScale

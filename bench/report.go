@@ -23,10 +23,10 @@ type column struct {
 	figures []figure
 }
 
-// report is Markdown that fits under a second-level heading.
+// report is docs/results.md.
 func report(size scale, results []result) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s, %d cores, %s %s/%s.%s\n",
+	fmt.Fprintf(&out, "# Benchmark results\n\nFrom `go run -C bench .`, by [these methods](benchmarks.md), on: %s, %d cores, %s %s/%s.%s\n",
 		cpuModel(), runtime.GOMAXPROCS(0), runtime.Version(), runtime.GOOS, runtime.GOARCH, size.caveat)
 	targets := [][]string{{"Measure", "Ringward", "Best peer", "Ratio", "Target", "Met"}}
 	for _, r := range results {
@@ -73,7 +73,7 @@ func (r result) rows() [][]string {
 }
 
 func writeTable(out *strings.Builder, title string, rows [][]string) {
-	fmt.Fprintf(out, "\n### %s\n\n", title)
+	fmt.Fprintf(out, "\n## %s\n\n", title)
 	for i, cells := range rows {
 		fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | "))
 		if i == 0 {
