@@ -60,6 +60,18 @@ func (d *Ideal) Choose(dst, candidates []uint16) []uint16 {
 	return dst
 }
 
+// ChoosesLike tells whether Choose must agree with other's on candidates that both know.
+func (d *Ideal) ChoosesLike(other *Ideal) bool {
+	alike := func(a, b *domain) bool { return a.label == b.label && a.bounds == b.bounds && a.reserved == b.reserved }
+	for i := range d.nodes {
+		node := &d.nodes[i]
+		if j := other.indexOf(node.slot); j != Vacant && (!alike(node.zone, other.nodes[j].zone) || !alike(node.rack, other.nodes[j].rack)) {
+			return false
+		}
+	}
+	return d.width == other.width && d.root.reserved == other.root.reserved
+}
+
 // openings appends, in order, spans of the nodes that may take the next place
 // in a partial row, whose nodes are sorted. With one place left, they are all such nodes.
 func (d *Ideal) openings(dst []span, row []uint16) []span {

@@ -37,8 +37,9 @@ func Differences(a, b *Placement, heirs []uint16) iter.Seq[Difference] {
 			}
 			return
 		}
-		candidates := overlaps(a, b)
-		if a.shards > 0 && a.shards == b.shards && a.Width() == b.Width() && slotsKept(a, b, heirs) {
+		sameRows := a.Width() == b.Width() && slotsKept(a, b, heirs)
+		candidates := overlaps(a, b, sameRows && a.points != nil && b.points != nil)
+		if sameRows && a.shards > 0 && a.shards == b.shards {
 			candidates = changedShards(a, b)
 		}
 		var run Difference
@@ -96,8 +97,9 @@ func slotsKept(a, b *Placement, heirs []uint16) bool {
 	})
 }
 
-// overlaps cuts the circle at every border of either placement.
-func overlaps(a, b *Placement) iter.Seq[Difference] {
+// overlaps cuts the circle at every border of either placement. With skip, which is for
+// point rings whose rows compare, it may leave out arcs that both have alike.
+func overlaps(a, b *Placement, skip bool) iter.Seq[Difference] {
 	return func(yield func(Difference) bool) {
 		before, after := arcCursor{placement: a}, arcCursor{placement: b}
 		for first := uint64(0); ; {
@@ -106,6 +108,11 @@ func overlaps(a, b *Placement) iter.Seq[Difference] {
 			last := min(fromEnd, toEnd)
 			if !yield(Difference{first, last, from, to}) || last == math.MaxUint64 {
 				return
+			}
+			if skip && fromEnd == toEnd {
+				if last = skipAlike(&before, &after); last == math.MaxUint64 {
+					return
+				}
 			}
 			first = last + 1
 		}
@@ -127,6 +134,19 @@ func (c *arcCursor) seek(position uint64) (slots []uint16, end uint64) {
 			return c.placement.table.Row(c.arc), end
 		}
 	}
+}
+
+// skipAlike takes two cursors whose arcs end together past the equal arcs that follow,
+// and gives the end of the last.
+func skipAlike(a, b *arcCursor) uint64 {
+	p, q := a.placement, b.placement
+	ends, otherEnds := p.points.positions, q.points.positions
+	i, j := a.arc+1, b.arc+1
+	for i < len(ends) && j < len(otherEnds) && ends[i] == otherEnds[j] && slices.Equal(p.table.Row(i), q.table.Row(j)) {
+		i, j = i+1, j+1
+	}
+	a.arc, b.arc = i-1, j-1
+	return ends[a.arc]
 }
 
 // changedShards is the shortcut for tables of one shape, where most rows are equal.

@@ -126,7 +126,7 @@ func (p *Placement) compute(previous *Placement) {
 	}
 	switch p.layout {
 	case byPoints:
-		p.layPoints(def)
+		p.layPoints(def, previous)
 	case byMaglev:
 		p.table.Cells = maglevTable(def.named(p.nodes), p.config.TableSize)
 	case byRendezvous:

@@ -58,46 +58,65 @@ func (def *definition) countPoints(c Config, nodes []*Node) (arranged []namedNod
 	return arranged, counts, total
 }
 
-func (p *Placement) layPoints(def *definition) {
+// layPoints gives the same result whatever previous is, even nil.
+func (p *Placement) layPoints(def *definition, previous *Placement) {
 	nodes, counts, total := def.countPoints(p.config, p.nodes)
+	inherited := p.inherit(def, nodes, counts, previous)
 	// One more for the arc that wraps round.
 	positions, owners := make([]uint64, 0, total+1), make([]uint16, 0, total+1)
 	for i, n := range nodes {
-		if len(n.Tokens) > 0 {
+		switch {
+		case inherited.kept[n.Slot]:
+		case len(n.Tokens) > 0:
 			positions = append(positions, n.Tokens...)
-		} else {
+		default:
 			positions = def.points.appendPoints(positions, p.hash, n.name, counts[i])
 		}
 		for len(owners) < len(positions) {
 			owners = append(owners, n.Slot)
 		}
 	}
-	p.points, owners = sortPoints(positions, owners)
-	switch {
+	ranks := ranksOf(nodes, slotCount(p.nodes))
+	var stretches []stretch
+	p.points, stretches = inherited.merge(sortPoints(positions, owners, ranks), ranks, positions[:0], owners[:0])
+	switch owners = p.points.owners[:total]; {
 	case def.replicas == cassandraReplicas:
 		strategy := newStrategy(p.config, p.nodes)
-		p.table = replicaRows(owners, strategy.width, strategy.choose)
-	case p.table.Width > 1:
-		p.table = replicaRows(owners, p.table.Width, p.ideal().Choose)
+		p.table = replicaRows(owners, strategy.width, strategy.choose, nil, nil)
+	case p.table.Width == 1:
+		p.table.Cells = p.points.owners
+	case len(stretches) > 0 && p.ideal().ChoosesLike(previous.ideal()):
+		p.table = replicaRows(owners, p.table.Width, p.ideal().Choose, stretches, previous.table.Cells)
 	default:
-		owners = append(owners, owners[0])
-		p.table.Cells = owners
+		p.table = replicaRows(owners, p.table.Width, p.ideal().Choose, nil, nil)
 	}
 }
 
 // replicaRows gives each arc the nodes that a clockwise walk would choose, so
 // that no lookup has to walk. The last row, of the arc that wraps round, repeats
-// the first.
-func replicaRows(owners []uint16, width int, choose func(dst, candidates []uint16) []uint16) allocate.Table {
+// the first. Any stretches come from the cells of former, which were chosen by the same rule.
+func replicaRows(owners []uint16, width int, choose func(dst, candidates []uint16) []uint16, stretches []stretch, former []uint16) allocate.Table {
 	table := allocate.Table{Width: width, Cells: make([]uint16, (len(owners)+1)*width)}
 	choose(table.Row(len(owners))[:0], owners)
 	// The choice is a matroid's greedy one: whatever a walk from the next point
 	// passed over, a walk from this point passes over too.
 	candidates := make([]uint16, width+1)
-	for arc, owner := range slices.Backward(owners) {
-		candidates[0] = owner
+	for arc := len(owners) - 1; arc >= 0; arc-- {
+		candidates[0] = owners[arc]
 		copy(candidates[1:], table.Row(arc+1))
 		choose(table.Row(arc)[:0], candidates)
+		if len(stretches) == 0 {
+			continue
+		}
+		// So once a row comes out as it was, the earlier ones of its stretch do too.
+		s := stretches[len(stretches)-1]
+		if left := arc - s.at; left < s.length && slices.Equal(table.Row(arc), former[(s.from+left)*width:][:width]) {
+			copy(table.Cells[s.at*width:], former[s.from*width:][:left*width])
+			arc = s.at
+		}
+		if arc == s.at {
+			stretches = stretches[:len(stretches)-1]
+		}
 	}
 	return table
 }

@@ -1,8 +1,6 @@
 package scheme
 
 import (
-	"cmp"
-	"math"
 	"math/bits"
 	"slices"
 )
@@ -21,6 +19,8 @@ const (
 type points struct {
 	// positions ends with the greatest position, for the arc that wraps round.
 	positions []uint64
+	// owners has the slot of each position's node. The last repeats the first.
+	owners []uint16
 	// index is sorted too. An entry is a position whose low bits are replaced by its
 	// place in positions. Each point stands at its bucket or as soon after it as there
 	// is room, and also fills the gap before it.
@@ -28,60 +28,24 @@ type points struct {
 	buckets uint64
 }
 
-// sortPoints orders points and their owners by position. Equal points keep their
-// order. It reuses its arguments.
-func sortPoints(positions []uint64, owners []uint16) (*points, []uint16) {
-	count := uint64(len(positions))
-	starts := make([]uint32, count+1)
+func indexPoints(positions []uint64, owners []uint16) *points {
+	p := &points{positions: positions, owners: owners, buckets: bucketsPerPoint * uint64(len(positions))}
+	// Three passes without a branch beat one that cannot predict the gaps.
+	var end uint64
 	for _, position := range positions {
-		starts[bucketOf(position, count)]++
+		end = max(end, bucketOf(position, p.buckets)) + 1
 	}
-	for b := range count {
-		starts[b+1] += starts[b]
-	}
-
-	type point struct {
-		position uint64
-		order    uint32
-		owner    uint16
-	}
-	// Filling each bucket from its end leaves starts pointing at its beginning.
-	sorted := make([]point, count)
-	for i, position := range slices.Backward(positions) {
-		start := &starts[bucketOf(position, count)]
-		*start--
-		sorted[*start] = point{position, uint32(i), owners[i]}
-	}
-	for b := range count {
-		if bucket := sorted[starts[b]:starts[b+1]]; len(bucket) > 1 {
-			slices.SortFunc(bucket, func(x, y point) int {
-				if x.position != y.position {
-					return cmp.Compare(x.position, y.position)
-				}
-				return cmp.Compare(x.order, y.order)
-			})
-		}
-	}
-	for i, point := range sorted {
-		positions[i], owners[i] = point.position, point.owner
-	}
-	return indexPoints(append(positions, math.MaxUint64)), owners
-}
-
-func indexPoints(positions []uint64) *points {
-	p := &points{positions: positions, buckets: bucketsPerPoint * uint64(len(positions))}
-	p.index = make([]uint64, 0, p.buckets+2*window*maxWindows)
-	var entry uint64
+	index := make([]uint64, end+window)
+	var at, entry uint64
 	for arc, position := range positions {
-		entry = position&^arcMask | uint64(arc)
-		p.index = append(p.index, entry)
-		for home := bucketOf(position, p.buckets); uint64(len(p.index)) <= home; {
-			p.index = append(p.index, entry)
-		}
+		index[at] = position&^arcMask | uint64(arc)
+		at = max(at, bucketOf(position, p.buckets)) + 1
 	}
-	for range window {
-		p.index = append(p.index, entry)
+	for i := range index {
+		entry = max(entry, index[i])
+		index[i] = entry
 	}
+	p.index = index
 	return p
 }
 
