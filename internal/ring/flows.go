@@ -12,8 +12,49 @@ import (
 // flow goes from a slot of one version to a slot of another. Either may be Vacant.
 type flow struct{ from, to uint16 }
 
-// flows holds each flow's fraction of all replica placements.
-type flows map[flow]float64
+// flows sums each flow's fraction of all replica placements. A large change has millions,
+// and a map of them would miss the cache for each. Both slices are by slot + 1, which is 0 for Vacant.
+type flows struct {
+	// byGiver may name a taker more than once, until it is folded.
+	byGiver [][]gift
+	// places is all 0 between folds.
+	places []uint16
+}
+
+type gift struct {
+	to       uint16
+	fraction float64
+}
+
+func newFlows(before, after *Ring) *flows {
+	return &flows{byGiver: make([][]gift, before.Slots()+1), places: make([]uint16, after.Slots()+1)}
+}
+
+func (all *flows) add(f flow, fraction float64) {
+	gifts := &all.byGiver[f.from+1]
+	if len(*gifts) == cap(*gifts) {
+		folded := all.fold(*gifts)
+		*gifts = slices.Grow(folded, max(len(folded), 4))
+	}
+	*gifts = append(*gifts, gift{f.to, fraction})
+}
+
+// fold sums, in place, the gifts to each taker.
+func (all *flows) fold(gifts []gift) []gift {
+	folded := gifts[:0]
+	for _, g := range gifts {
+		if place := &all.places[g.to+1]; *place > 0 {
+			folded[*place-1].fraction += g.fraction
+		} else {
+			folded = append(folded, g)
+			*place = uint16(len(folded))
+		}
+	}
+	for _, g := range folded {
+		all.places[g.to+1] = 0
+	}
+	return folded
+}
 
 // handovers pairs the nodes that gain a range with those that lose it, and gives
 // each pair's part of the range's placements.
@@ -42,7 +83,7 @@ func handovers(d scheme.Difference, heirs []uint16) iter.Seq2[flow, float64] {
 	}
 }
 
-func (all flows) largest(count int, before, after *Ring) []*pb.Flow {
+func (all *flows) largest(count int, before, after *Ring) []*pb.Flow {
 	type sized struct {
 		flow
 		fraction float64
@@ -50,16 +91,18 @@ func (all flows) largest(count int, before, after *Ring) []*pb.Flow {
 	larger := func(a, b sized) int {
 		return cmp.Or(cmp.Compare(b.fraction, a.fraction), cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to))
 	}
-	// A large change has millions of flows, so only those that beat the last one kept are sorted.
+	// Only the flows that beat the last one kept are sorted.
 	var kept []sized
 	var last sized
-	for f, fraction := range all {
-		if candidate := (sized{f, fraction}); larger(candidate, last) < 0 {
-			kept = append(kept, candidate)
-		}
-		if len(kept) > 2*count {
-			slices.SortFunc(kept, larger)
-			kept, last = kept[:count], kept[count]
+	for giver, gifts := range all.byGiver {
+		for _, g := range all.fold(gifts) {
+			if candidate := (sized{flow{uint16(giver) - 1, g.to}, g.fraction}); larger(candidate, last) < 0 {
+				kept = append(kept, candidate)
+			}
+			if len(kept) > 2*count {
+				slices.SortFunc(kept, larger)
+				kept, last = kept[:count], kept[count]
+			}
 		}
 	}
 	slices.SortFunc(kept, larger)

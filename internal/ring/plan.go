@@ -54,7 +54,7 @@ func (l Listing) Plan(before, after *Ring) *pb.Plan {
 	if plan.SampleSize = uint32(scheme.SampleSize(before.placement, after.placement)); plan.GetSampleSize() > 0 {
 		differences = scheme.Sample(before.placement, after.placement, heirs)
 	}
-	flows := flows{}
+	flows := newFlows(before, after)
 	for d := range differences {
 		fraction := d.Fraction()
 		if plan.GetSampleSize() > 0 {
@@ -68,7 +68,7 @@ func (l Listing) Plan(before, after *Ring) *pb.Plan {
 		}
 		for f, part := range handovers(d, heirs) {
 			if plan.Moved += fraction * part; l.Max > 0 {
-				flows[f] += fraction * part
+				flows.add(f, fraction*part)
 			}
 		}
 		if plan.RangeCount++; len(plan.GetRanges()) < l.Max && d.Last >= l.Start {
