@@ -229,6 +229,41 @@ func TestWhatACoordinatorRemembersNeverAltersACommit(t *testing.T) {
 	assert.Same(t, r.Progress(""), r.Summary().GetProgress())
 }
 
+func TestWhatACoordinatorRemembersSurvivesChangesOfNodes(t *testing.T) {
+	for seed := range uint64(6) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		r := next(t, nil, apply(handoffRing(70, 1+uint32(seed%3)), equalNodes(8)...))
+		for range 250 {
+			id, other := fmt.Sprint("n", random.IntN(12)), fmt.Sprint("n", random.IntN(12))
+			settings := &pb.Settings{MaxMoves: new(1 + random.Uint32N(20))}
+			confirm := func(d *Draft) error {
+				for step := range r.Steps("") {
+					_ = d.Confirm(&pb.MemberRef{Id: step.GetNodeId()}, []*pb.StepReport{{Shard: step.GetShard(), MoveId: step.GetMoveId(), Step: step.GetStep()}})
+				}
+				return nil
+			}
+			update := func(request *pb.UpdateNodeRequest) func(*Draft) error {
+				return func(d *Draft) error { return d.UpdateNode(request) }
+			}
+			edits := append(slices.Repeat([]func(*Draft) error{confirm}, 12),
+				add(&pb.Node{Id: id}), add(&pb.Node{Id: other}), remove(id), apply(settings), markDown(id),
+				update(&pb.UpdateNodeRequest{Id: id, Down: new(false)}), update(&pb.UpdateNodeRequest{Id: other, Down: new(false)}),
+				update(&pb.UpdateNodeRequest{Id: id, Drained: new(random.IntN(3) == 0)}),
+				func(d *Draft) error { return d.RemoveNodes([]string{id}, true) })
+			first, second := edits[random.IntN(len(edits))], edits[random.IntN(len(edits))]
+			edit := func(d *Draft) error {
+				_, _ = first(d), second(d) // a refusal leaves the draft as it was
+				return nil
+			}
+			loaded, err := FromSnapshot(r.Snapshot())
+			require.NoError(t, err)
+			want := next(t, loaded, edit).Stamp()
+			r = next(t, r, edit)
+			require.Equal(t, want, r.Stamp(), "seed %d", seed)
+		}
+	}
+}
+
 // BenchmarkConfirm has a newcomer to a large ring confirm 64 steps of each kind.
 func BenchmarkConfirm(b *testing.B) {
 	r := next(b, next(b, nil, apply(handoffRing(1<<16, 3), equalNodes(20)...)), add(&pb.Node{Id: "new"}))

@@ -16,11 +16,18 @@ func (e *Editor) Advance(w *World) (holds []bool) {
 	p := planner{World: w, survey: earlier.carriedTo(w), frozen: e.Frozen()}
 	// due holds the shards that the earlier survey may have wrong.
 	due := slices.Clone(e.touched)
-	if p.survey == nil || p.frozen {
+	// roomSince is nil if every restless shard is due.
+	var roomSince *survey
+	switch {
+	case p.survey == nil || p.frozen:
 		earlier, p.survey = nil, newSurvey(w, e.next.shards)
 		for index := range e.next.shards {
 			due.set(index, true)
 		}
+	case earlier.world.plansAlike(w) && !slices.ContainsFunc(w.Nodes, Node.interrupted):
+		roomSince = earlier
+	default:
+		p.markStirred(due, earlier.world)
 	}
 	for index := range due.all() {
 		if earlier != nil {
@@ -33,7 +40,7 @@ func (e *Editor) Advance(w *World) (holds []bool) {
 		p.restless.set(index, !p.atRest(e.next.Shard(index), p.target(index)))
 	}
 	if !p.frozen {
-		p.plan(e, due, earlier)
+		p.plan(e, due, roomSince)
 		e.next.survey = p.survey
 	}
 	holds = make([]bool, len(p.loads))
@@ -41,6 +48,23 @@ func (e *Editor) Advance(w *World) (holds []bool) {
 		holds[slot] = l.copies > 0
 	}
 	return holds
+}
+
+// markStirred adds the shards that a change of world may concern. One at rest has its
+// copies on its target's nodes, so the table tells, which is far quicker to read.
+func (p *planner) markStirred(due shardSet, was *World) {
+	for i, word := range p.restless {
+		due[i] |= word
+	}
+	stirred := make([]bool, len(p.Nodes))
+	for slot, node := range p.Nodes {
+		stirred[slot] = slot >= len(was.Nodes) || node != was.Nodes[slot] || p.affected(Copy{Slot: uint16(slot)})
+	}
+	for cell, slot := range p.Target.Cells {
+		if stirred[slot] || slot != was.Target.Cells[cell] {
+			due.set(cell/p.Target.Width, true)
+		}
+	}
 }
 
 // plan looks at the restless shards that are due, and at those that may have waited for

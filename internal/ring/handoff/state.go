@@ -79,6 +79,8 @@ type Editor struct {
 	base, next *State
 	// touched holds the shards that have been changed.
 	touched shardSet
+	// scratch spares each update an allocation.
+	scratch Shard
 }
 
 // Edit starts from s.
@@ -107,15 +109,15 @@ func (e *Editor) Frozen() bool { return e.next.Frozen() }
 
 // update changes one shard, and tells whether that made a difference.
 func (e *Editor) update(index int, change func(*Shard)) bool {
-	shard := *e.next.Shard(index)
-	if change(&shard); shard.equal(e.next.Shard(index)) {
+	e.scratch = *e.next.Shard(index)
+	if change(&e.scratch); e.scratch.equal(e.next.Shard(index)) {
 		return false
 	}
 	if p := index / pageSize; e.next.pages[p] == e.base.pages[p] {
 		own := *e.next.pages[p]
 		e.next.pages[p] = &own
 	}
-	*e.next.Shard(index) = shard
+	*e.next.Shard(index) = e.scratch
 	e.touched.set(index, true)
 	return true
 }

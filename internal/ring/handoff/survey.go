@@ -7,7 +7,7 @@ import (
 )
 
 // survey sums the shards up for one world. Advance leaves it with the state, so that
-// the next commit in the same world looks only at what it changes. It saves work, and
+// the next commit looks only at what it changes. It saves work, and
 // never alters the outcome.
 type survey struct {
 	world *World
@@ -24,12 +24,14 @@ func newSurvey(w *World, shards int) *survey {
 	return &survey{world: w, loads: make([]load, len(w.Nodes)), restless: newShardSet(shards)}
 }
 
-// carriedTo gives a copy of the survey, or nil if it says nothing of that world.
+// carriedTo gives a copy of the survey, or nil if the world's table has another shape.
 func (s *survey) carriedTo(w *World) *survey {
-	if s == nil || !s.world.plansAlike(w) || slices.ContainsFunc(w.Nodes, Node.interrupted) {
+	if s == nil || s.world.Target.Width != w.Target.Width {
 		return nil
 	}
-	return &survey{world: w, loads: slices.Clone(s.loads), restless: slices.Clone(s.restless)}
+	loads := make([]load, max(len(s.loads), len(w.Nodes)))
+	copy(loads, s.loads)
+	return &survey{world: w, loads: loads, restless: slices.Clone(s.restless)}
 }
 
 // count adds a shard to the loads, or with -1 takes it out.
