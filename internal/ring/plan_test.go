@@ -92,27 +92,6 @@ func TestThePlanOfAFourthNode(t *testing.T) {
 	assert.Len(t, deletion.GetShares(), 3)
 }
 
-func BenchmarkChange(b *testing.B) {
-	for name, c := range map[string]struct {
-		nodes    int
-		settings *pb.Settings
-	}{
-		"1000 nodes":          {1000, &pb.Settings{Replicas: new(uint32(3))}},
-		"1000 nodes, vnodes":  {1000, &pb.Settings{Replicas: new(uint32(3)), Scheme: "vnodes"}},
-		"10000 nodes, 2^20":   {10_000, &pb.Settings{Replicas: new(uint32(3)), Shards: new(uint32(1 << 20))}},
-		"10000 nodes, vnodes": {10_000, &pb.Settings{Replicas: new(uint32(3)), Scheme: "vnodes"}},
-	} {
-		b.Run(name, func(b *testing.B) {
-			before := next(b, nil, apply(c.settings, equalNodes(c.nodes)...))
-			for b.Loop() {
-				after := next(b, before, add(&pb.Node{Id: "new"}))
-				NewPlan(before, after)
-				after.DeltaFrom(before)
-			}
-		})
-	}
-}
-
 func TestPlansListRangesAndFlows(t *testing.T) {
 	before := next(t, nil, withTable(3, 0, 1, 0, 1, 1, 2, 2, 0))
 	after := next(t, before, withTable(3, 0, 2, 0, 2, 2, 1, 2, 1))
