@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+
+	clicompare "github.com/ringward/ringward/internal/cli/compare"
 )
 
 func measureMemory(ctx context.Context, l *lab) (result, error) {
@@ -36,23 +38,14 @@ func measureMemory(ctx context.Context, l *lab) (result, error) {
 // retained samples the megabytes that one more router holds after it has been used.
 func retained(name string, keys keySet, f fleet, open func() (router, error)) trial {
 	return trial{name, func() (float64, error) {
-		before := liveHeap()
+		before := float64(clicompare.LiveBytes())
 		r, err := open()
 		if err != nil {
 			return 0, err
 		}
 		err = r.check(keys, f, replicaCount)
-		grown := liveHeap() - before
+		grown := float64(clicompare.LiveBytes()) - before
 		runtime.KeepAlive(r)
 		return grown / 1e6, err
 	}}
-}
-
-func liveHeap() float64 {
-	// It takes two collections to empty a sync.Pool.
-	runtime.GC()
-	runtime.GC()
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
 }

@@ -5,10 +5,9 @@ import (
 	"os"
 	"os/user"
 	"strings"
-)
 
-// maxAuthorBytes is the protocol's limit.
-const maxAuthorBytes = 253
+	"github.com/ringward/ringward/internal/ring"
+)
 
 // author is user@host, for a ring's history. It never stops a change: a container
 // may have no name for its user.
@@ -21,5 +20,5 @@ func author() string {
 		name += "@" + host
 	}
 	name = printable(name)
-	return strings.ToValidUTF8(name[:min(len(name), maxAuthorBytes)], "")
+	return strings.ToValidUTF8(name[:min(len(name), ring.MaxAuthorBytes)], "")
 }

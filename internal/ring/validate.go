@@ -25,6 +25,8 @@ const (
 	MaxNodes    = 20_000
 	MaxKeyBytes = 64 << 10
 	MaxWeight   = 1_000_000
+	// MaxAuthorBytes bounds the name that a change leaves in the history.
+	MaxAuthorBytes = 253
 
 	maxLabelBytes   = 253
 	maxAddressBytes = 512
@@ -54,8 +56,8 @@ func CheckKey(size int) error {
 
 // CheckAuthor refuses text that the history could not show as it is.
 func CheckAuthor(author string) error {
-	if len(author) > maxLabelBytes || !printable(author) {
-		return invalid("author %.64q must be at most %d bytes of printable text", author, maxLabelBytes)
+	if len(author) > MaxAuthorBytes || !printable(author) {
+		return invalid("author %.64q must be at most %d bytes of printable text", author, MaxAuthorBytes)
 	}
 	return nil
 }
