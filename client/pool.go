@@ -16,8 +16,8 @@ import (
 const (
 	// maxReplyBytes fits the description of the largest ring.
 	maxReplyBytes = 256 << 20
-	// A stream's window takes the snapshot of a usual ring without a round trip.
-	streamWindowBytes, connectionWindowBytes = 1 << 20, 16 << 20
+	// windowBytes of a snapshot or a backup arrive in one round trip. gRPC's own windows grow no larger.
+	windowBytes = 16 << 20
 	// redialAfter keeps any number of callers from flooding an address with dials.
 	redialAfter = 100 * time.Millisecond
 	// A connection attempt gets a head start before the next address is dialed too.
@@ -60,7 +60,7 @@ func newPool(servers string, plain bool, options []grpc.DialOption) (*pool, erro
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"pick_first": {"shuffleAddressList": true}}]}`),
 		grpc.WithDisableServiceConfig(),
 		// Windows that adapt would have the coordinator answer a ping after each heartbeat.
-		grpc.WithStaticStreamWindowSize(streamWindowBytes), grpc.WithStaticConnWindowSize(connectionWindowBytes),
+		grpc.WithStaticStreamWindowSize(windowBytes), grpc.WithStaticConnWindowSize(windowBytes),
 	}, options...)}
 	// gRPC checks targets and options without connecting.
 	for _, address := range addresses {

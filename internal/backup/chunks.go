@@ -2,7 +2,7 @@ package backup
 
 import "io"
 
-// ChunkBytes is the most of a file that one message carries.
+// ChunkBytes is the most of a file that one message from a coordinator carries.
 const ChunkBytes = 256 << 10
 
 type chunk interface{ GetData() []byte }

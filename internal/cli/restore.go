@@ -13,11 +13,13 @@ import (
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
 	"github.com/ringward/ringward/client"
-	"github.com/ringward/ringward/internal/backup"
 	"github.com/ringward/ringward/internal/ring"
 )
 
 const restoreDoubtAdvice = `the restore has replaced all rings or none; check with "ring history", or run it again`
+
+// uploadChunkBytes is near gRPC's limit of 4 MiB, as a coordinator's window opens for one message each round trip.
+const uploadChunkBytes = 3 << 20
 
 func restoreCommand(p Process) *cobra.Command {
 	cmd := &cobra.Command{
@@ -85,7 +87,7 @@ func (r *remote) upload(ctx context.Context, c *client.Client, options *pb.Resto
 // sendFile fails only if the file does. Send fails once the call has ended, and its reply says why.
 func sendFile(stream pb.CoordinatorService_RestoreClient, options *pb.RestoreRequest, file io.Reader) error {
 	for next := options; stream.Send(next) == nil; {
-		data := make([]byte, backup.ChunkBytes)
+		data := make([]byte, uploadChunkBytes)
 		count, err := io.ReadFull(file, data)
 		if errors.Is(err, io.EOF) {
 			break

@@ -197,7 +197,7 @@ func (x *BackupResponse) GetData() []byte {
 // RestoreRequest carries a file in pieces. Only the first message's options count.
 type RestoreRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The next bytes of the file, best 1 MiB or less.
+	// The next bytes of the file, best 3 MiB: a message takes a round trip, and must be under 4 MiB.
 	Data []byte `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
 	// Replace a store in which a ring has nodes.
 	Force bool `protobuf:"varint,2,opt,name=force,proto3" json:"force,omitempty"`
