@@ -52,6 +52,9 @@ func startEmbedded(ctx context.Context, config Config) (*clientv3.Client, func()
 	settings.TickMs, settings.ElectionMs = 10, 100
 	// Ringward keeps its own history; etcd's only has to outlast one read.
 	settings.AutoCompactionMode, settings.AutoCompactionRetention = embed.CompactorModePeriodic, "10s"
+	// Past a quota, etcd refuses writes until an operator disarms its alarm, and none can reach this one.
+	// The store bounds its own bytes, but a burst of snapshots could pass 2 GiB between two compactions.
+	settings.QuotaBackendBytes = -1
 	// No follower will ever need the raft log, and a short one replays quickly.
 	settings.SnapshotCount, settings.SnapshotCatchUpEntries = 200, 10
 	// Nor will anybody need the files behind the last snapshot. purgeLog sees to the log's.
@@ -71,6 +74,8 @@ func startEmbedded(ctx context.Context, config Config) (*clientv3.Client, func()
 	}
 	select {
 	case <-server.Server.ReadyNotify():
+		// A process that keeps dying young would otherwise never compact.
+		_, _ = client.Compact(ctx, server.Server.KV().Rev()) // it may be compacted already, and the periodic one follows
 		return client, closeAll, nil
 	case <-server.Server.StopNotify():
 		return nil, nil, errors.Join(fmt.Errorf("the store in %q stopped while it was opening", config.DataDir), closeAll())
