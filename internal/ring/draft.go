@@ -15,8 +15,8 @@ import (
 // applies whole, or fails and leaves the draft as it was. One that brings its own
 // placement must be the draft's only change.
 type Draft struct {
-	// Throttle, if set, hears each scheme.Effort before it is spent, and may wait.
-	Throttle func(effort int)
+	// Throttle, if set, hears each scheme.Effort before it is spent. It may wait, or refuse.
+	Throttle func(effort int) error
 
 	name string
 	// base is nil if the ring did not exist, and current if it does not now.
@@ -62,9 +62,7 @@ func (d *Draft) Build(stamp Stamp) *Ring {
 	if c.policy.balanceLoad {
 		place = scheme.PlaceSkewed
 	}
-	nodes := c.placedNodes()
-	d.throttle(c.config, nodes, d.start)
-	allocated := place(c.config, nodes, d.start, stamp.Version)
+	allocated := place(c.config, c.placedNodes(), d.start, stamp.Version)
 	var shards *handoff.State
 	if c.policy.handoff {
 		c, shards = d.advance(c, c.pin(allocated, d.base).placement, stamp)
@@ -72,10 +70,14 @@ func (d *Draft) Build(stamp Stamp) *Ring {
 	return newRing(d.name, stamp, c.withPresentReaders(), allocated, shards, d.base)
 }
 
-func (d *Draft) throttle(config scheme.Config, nodes []*scheme.Node, previous *scheme.Placement) {
-	if d.Throttle != nil {
-		d.Throttle(scheme.Effort(config, nodes, previous))
+// ThrottleBuild asks Throttle for the effort of Build.
+func (d *Draft) ThrottleBuild() error { return d.throttle(d.current, d.start) }
+
+func (d *Draft) throttle(c *content, previous *scheme.Placement) error {
+	if d.Throttle == nil || c == nil {
+		return nil
 	}
+	return d.Throttle(scheme.Effort(c.config, c.placedNodes(), previous))
 }
 
 // existing gives the content that a change to nodes starts from.

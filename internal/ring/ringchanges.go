@@ -62,7 +62,9 @@ func (d *Draft) Update(settings *pb.Settings, rebalance bool) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	d.throttle(c.config, c.placedNodes(), nil)
+	if err := d.throttle(&c, nil); err != nil {
+		return err
+	}
 	const seed = 0 // any will do that a dry run shares with its commit
 	return d.acceptPlaced(c, scheme.Place(c.config, c.placedNodes(), d.start, seed).Rebalanced(seed), "rebalance")
 }

@@ -31,10 +31,11 @@ func TestASlowAllocationHoldsUpNoLookupRenewalOrOtherRing(t *testing.T) {
 	slow.Go(func() {
 		_, err := rings.Update(t.Context(), store.Change{Ring: ring.DefaultName, Edit: func(d *ring.Draft) error {
 			take := d.Throttle
-			d.Throttle = func(effort int) {
-				take(effort)
+			d.Throttle = func(effort int) error {
+				err := take(effort)
 				close(allocating) // only once: the other ring's creation is no reason to allocate again
 				<-finish
+				return err
 			}
 			return d.AddNode(&pb.Node{Id: "slow"})
 		}})

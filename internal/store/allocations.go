@@ -14,17 +14,27 @@ var smallAllocations, largeAllocations = newPlaces(), newPlaces()
 func newPlaces() chan struct{} { return make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2)) }
 
 // permit is one attempt's place among the allocations.
-type permit struct{ held chan struct{} }
+type permit struct {
+	held    chan struct{}
+	closing <-chan struct{}
+}
 
 // take waits for a place, unless it has one.
-func (p *permit) take(effort int) {
+func (p *permit) take(effort int) error {
 	if effort == 0 || p.held != nil {
-		return
+		return nil
 	}
-	if p.held = smallAllocations; effort > largeEffort {
-		p.held = largeAllocations
+	places := smallAllocations
+	if effort > largeEffort {
+		places = largeAllocations
 	}
-	p.held <- struct{}{}
+	select {
+	case places <- struct{}{}:
+		p.held = places
+		return nil
+	case <-p.closing:
+		return errClosed
+	}
 }
 
 func (p *permit) release() {

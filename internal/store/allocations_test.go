@@ -31,7 +31,7 @@ func TestLargeAllocationsWaitOnlyForEachOther(t *testing.T) {
 		go func() {
 			_, err := s.Update(t.Context(), Change{Ring: "large", Edit: func(d *ring.Draft) error {
 				take := d.Throttle
-				d.Throttle = func(effort int) { take(effort); <-release }
+				d.Throttle = func(effort int) error { err := take(effort); <-release; return err }
 				return edit(d)
 			}})
 			done <- err
@@ -45,4 +45,24 @@ func TestLargeAllocationsWaitOnlyForEachOther(t *testing.T) {
 		}
 		assert.Empty(t, largeAllocations)
 	}
+}
+
+func TestClosingGivesUpAnAllocationThatWaits(t *testing.T) {
+	s, err := Open(t.Context(), Config{DataDir: t.TempDir()})
+	require.NoError(t, err)
+	for range cap(smallAllocations) {
+		smallAllocations <- struct{}{}
+		defer func() { <-smallAllocations }()
+	}
+	edited, done := make(chan struct{}), make(chan error)
+	go func() {
+		_, err := s.Update(t.Context(), Change{Ring: ring.DefaultName, Edit: func(d *ring.Draft) error {
+			close(edited)
+			return d.AddNode(&pb.Node{Id: "a"})
+		}})
+		done <- err
+	}()
+	<-edited
+	require.NoError(t, s.Close())
+	require.ErrorIs(t, <-done, errClosed)
 }

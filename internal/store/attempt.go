@@ -25,7 +25,7 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 	}
 
 	timed := Attempt{Ring: name, Began: time.Now()}
-	var allocating permit
+	allocating := permit{closing: s.ctx.Done()}
 	defer allocating.release()
 	draft := ring.NewDraft(name, c.base.ring)
 	draft.Throttle = allocating.take
@@ -49,6 +49,9 @@ func (s *Store) attempt(ctx context.Context, name string, batch []*request, hasT
 
 	current, dryRun := c.base.ring, batch[0].Options.GetDryRun()
 	if len(changed) > 0 {
+		if err := draft.ThrottleBuild(); err != nil {
+			return nil, err
+		}
 		listing := batch[changed[0]].listing
 		listing.Callers = len(changed)
 		c.build(draft, listing)
