@@ -51,7 +51,7 @@ func startEmbedded(ctx context.Context, config Config) (*clientv3.Client, func()
 	// A lone member need not wait to elect itself.
 	settings.TickMs, settings.ElectionMs = 10, 100
 	// Ringward keeps its own history; etcd's only has to outlast one read.
-	settings.AutoCompactionMode, settings.AutoCompactionRetention = embed.CompactorModePeriodic, "10s"
+	settings.AutoCompactionMode, settings.AutoCompactionRetention = embed.CompactorModePeriodic, callTimeout.String()
 	// Past a quota, etcd refuses writes until an operator disarms its alarm, and none can reach this one.
 	// The store bounds its own bytes, but a burst of snapshots could pass 2 GiB between two compactions.
 	settings.QuotaBackendBytes = -1
