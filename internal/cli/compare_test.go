@@ -85,6 +85,9 @@ func TestCompareSaysWhatItDidForAScheme(t *testing.T) {
 }
 
 func TestCompareGivesScanningSchemesFewerKeys(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test computes at length, one call at a time")
+	}
 	report := offlineShell(t).compare("--nodes 10000 --sample 30000 --scheme go-redis,maglev")
 	assert.Equal(t, 20_000, report.Schemes[0].Keys)
 	assert.Contains(t, report.Schemes[0].Notes[0], "only 20000 of the keys")

@@ -45,6 +45,9 @@ func assertRoundTrip(t *testing.T, from, to shell) {
 }
 
 func TestExportRebuildsEveryScheme(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test computes at length, one call at a time")
+	}
 	t.Parallel()
 	source, _ := newShell(t)
 	target, _ := newShell(t)

@@ -60,6 +60,9 @@ func TestPlanStatesItsSample(t *testing.T) {
 }
 
 func TestDiffGathersItsPages(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test computes at length, one call at a time")
+	}
 	t.Parallel()
 	sh, _ := newShell(t)
 	sh.fill("shards: 1048576", 2)

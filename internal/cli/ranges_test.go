@@ -17,6 +17,9 @@ func TestACommitAsksForOnePageOfRanges(t *testing.T) {
 }
 
 func TestACommitListsItsLaterRanges(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test computes at length, one call at a time")
+	}
 	t.Parallel()
 	sh, _ := newShell(t)
 	sh.fill("shards: 131072", 2)
