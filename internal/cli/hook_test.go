@@ -39,6 +39,6 @@ func TestHookRetriesAFailure(t *testing.T) {
 	t.Parallel()
 	sh, _ := newShell(t)
 	marker := "'" + filepath.Join(t.TempDir(), "tried") + "'"
-	watch := sh.start("watch --exec", "test -e "+marker+" && echo cured || { touch "+marker+"; exit 7; }")
+	watch := sh.start("watch --exec", "test -e "+marker+" && echo cured || { : >"+marker+"; exit 7; }")
 	watch.stderr.await(t, `^warning: the command failed for version 1 \(exit status 7\); trying again within \S+\ncured\n$`)
 }
