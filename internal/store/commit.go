@@ -59,7 +59,7 @@ func (s *Store) newCommit(name string, base *state) *commit {
 	c.stamp.StoreID, c.stamp.Digest = c.meta.GetStoreId(), ""
 	c.stamp.Version++
 	if base.ring == nil {
-		c.stamp.Epoch = max(epochAt(c.time), c.stamp.Epoch+c.stamp.Version)
+		c.stamp.Epoch = epochBeyond(c.time, base.stamp())
 	}
 	return c
 }

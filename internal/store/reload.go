@@ -78,11 +78,20 @@ func plausible(stamp ring.Stamp, now time.Time) bool {
 
 func epochAt(now time.Time) uint64 { return uint64(now.UnixMicro()) }
 
+// epochBeyond is at least the clock, and above every fencing token of the past.
+func epochBeyond(now time.Time, past ...ring.Stamp) uint64 {
+	epoch := epochAt(now)
+	for _, stamp := range past {
+		epoch = max(epoch, stamp.Epoch+stamp.Version+1)
+	}
+	return epoch
+}
+
 // raiseEpoch commits a restored ring again, unchanged, under an epoch that every
 // client will step up to, and that exceeds every fencing token up to the lost version.
 func (s *Store) raiseEpoch(ctx context.Context, t *tracked, restored *state, lost ring.Stamp) error {
 	c := s.newCommit(t.name, restored)
-	c.stamp.Epoch = max(epochAt(c.time), lost.Epoch+lost.Version+1, c.stamp.Epoch+c.stamp.Version)
+	c.stamp.Epoch = epochBeyond(c.time, lost, c.base.stamp())
 	draft := ring.NewDraft(t.name, restored.ring)
 	draft.NoteRestore(c.time)
 	c.build(draft, ring.Listing{})

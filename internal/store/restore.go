@@ -178,11 +178,11 @@ func (s *Store) planRestore(r Restoration, stored *contents, allowance time.Dura
 	return plan
 }
 
-// stampBeyond reuses no version, and has an epoch above every fencing token of the past.
+// stampBeyond reuses no version or fencing token of the past.
 func stampBeyond(past []ring.Stamp, storeID string, now time.Time) ring.Stamp {
-	next := ring.Stamp{StoreID: storeID, Epoch: epochAt(now)}
+	next := ring.Stamp{StoreID: storeID, Epoch: epochBeyond(now, past...)}
 	for _, stamp := range past {
-		next.Epoch, next.Version = max(next.Epoch, stamp.Epoch+stamp.Version+1), max(next.Version, stamp.Version+1)
+		next.Version = max(next.Version, stamp.Version+1)
 	}
 	return next
 }
