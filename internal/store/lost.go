@@ -97,10 +97,14 @@ func (s *Store) ReferToHolders(err error) error {
 
 // held is the store whose rings are in memory, if any are.
 func (s *Store) held(m *meta) string {
-	if !slices.ContainsFunc(s.allTracked(), func(t *tracked) bool { return t.state.Load().ring != nil }) {
-		return ""
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, t := range s.rings {
+		if t.state.Load().ring != nil {
+			return cmp.Or(m.lost, m.GetStoreId())
+		}
 	}
-	return cmp.Or(m.lost, m.GetStoreId())
+	return ""
 }
 
 // HeldID is the store whose rings this coordinator serves; empty if it has none.
