@@ -55,10 +55,10 @@ func changeFor(ctx context.Context, member *pb.MemberRef, request changeRequest,
 	return change
 }
 
-// commit makes a change and logs it.
+// commit makes a change and logs it. Routine ones come by the thousand, and only the history has them.
 func (s *Server) commit(ctx context.Context, request changeRequest, change store.Change) (*pb.ChangeResult, error) {
 	result, err := s.store.Update(ctx, change)
-	if result.GetChanged() && !result.GetDryRun() && !result.GetReplayed() {
+	if change.Routine == pb.Routine_ROUTINE_UNSPECIFIED && result.GetChanged() && !result.GetDryRun() && !result.GetReplayed() {
 		s.log.InfoContext(ctx, "ring changed", "ring", result.GetRing(), "version", result.GetStamp().GetVersion(), "request", kindOf(request), "principal", change.Principal, "moved", result.GetPlan().GetMoved())
 	}
 	return result, withContextCode(err)

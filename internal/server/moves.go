@@ -34,9 +34,8 @@ func (s *Server) ListMoves(ctx context.Context, request *pb.ListMovesRequest) (*
 func (s *Server) ConfirmMoves(ctx context.Context, request *pb.ConfirmMovesRequest) (*pb.ConfirmMovesResponse, error) {
 	change := changeFor(ctx, request.GetMember(), request, func(d *ring.Draft) error { return d.Confirm(request.GetMember(), request.GetReports()) })
 	change.Routine = pb.Routine_ROUTINE_STEPS
-	// Not logged: steps come by the thousand, and the history has them.
-	result, err := s.store.Update(ctx, change)
-	return &pb.ConfirmMovesResponse{Result: result}, withContextCode(err)
+	result, err := s.commit(ctx, request, change)
+	return &pb.ConfirmMovesResponse{Result: result}, err
 }
 
 // ClaimShards implements the RPC.
