@@ -107,9 +107,8 @@ func (l *lab) weigh(ctx context.Context, coordinator process, whom string, waves
 		if err != nil {
 			return out, fmt.Errorf("%s: %w", w.name, err)
 		}
-		for i, added := range []float64{(now.peakBytes - last.peakBytes) / 1e3, (now.load - last.load) * float64(time.Second), float64(now.arrival)} {
-			out.columns[i].figures = append(out.columns[i].figures, figure{w.name, added / float64(w.count)})
-		}
+		count := float64(w.count)
+		out.addRow(w.name, (now.peakBytes-last.peakBytes)/1e3/count, (now.load-last.load)*float64(time.Second)/count, float64(now.arrival)/count)
 		last = now
 	}
 	// A core must serve 10,000.

@@ -93,9 +93,7 @@ func measureFlood(ctx context.Context, l *lab) (result, error) {
 		if err := errors.Join(err, renewing.Wait(), stop()); err != nil {
 			return out, fmt.Errorf("%s: %w", flood.name, err)
 		}
-		for i, value := range []float64{lookups[len(lookups)/2], p99Of(lookups), p99Of(renewals)} {
-			out.columns[i].figures = append(out.columns[i].figures, figure{flood.name, value})
-		}
+		out.addRow(flood.name, lookups[len(lookups)/2], p99Of(lookups), p99Of(renewals))
 		if flood.call != nil {
 			out.verdicts = append(out.verdicts,
 				unrivalled("Lookup RPC p99, flood: "+flood.name, milliseconds, p99Of(lookups)).atMost(100),

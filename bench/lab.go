@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/google/uuid"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
@@ -122,8 +121,7 @@ func (l *lab) createRing(ctx context.Context, settings *pb.Settings, nodes []*pb
 
 // changeRing gives the version that the step made.
 func (l *lab) changeRing(ctx context.Context, name string, s step) (uint64, error) {
-	// Every real caller sends a request id, and the store has to record it.
-	options := &pb.ChangeOptions{RequestId: uuid.Must(uuid.NewV7()).String()}
+	options := freshRequest()
 	if s.joins {
 		added, err := l.api.AddNode(ctx, &pb.AddNodeRequest{Ring: name, Node: newNode(s.ordinal), Options: options})
 		return added.GetResult().GetStamp().GetVersion(), err

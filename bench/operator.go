@@ -28,6 +28,7 @@ func mixedNodes(count int) []*pb.Node {
 	return nodes
 }
 
+// freshRequest has a request id: every real caller sends one, and the store has to record it.
 func freshRequest() *pb.ChangeOptions {
 	return &pb.ChangeOptions{RequestId: uuid.Must(uuid.NewV7()).String()}
 }

@@ -23,6 +23,13 @@ type column struct {
 	figures []figure
 }
 
+// addRow gives a contender one value in each column.
+func (r *result) addRow(name string, values ...float64) {
+	for i, value := range values {
+		r.columns[i].figures = append(r.columns[i].figures, figure{name, value})
+	}
+}
+
 // report is docs/results.md.
 func report(size scale, results []result) string {
 	var out strings.Builder
@@ -56,7 +63,7 @@ func (v verdict) cells() []string {
 }
 
 // rows has the headings, then each contender in order of appearance.
-func (r result) rows() [][]string {
+func (r *result) rows() [][]string {
 	rows := [][]string{{"Contender"}}
 	for i, c := range r.columns {
 		rows[0] = append(rows[0], c.heading)

@@ -63,9 +63,7 @@ func measureRings(ctx context.Context, l *lab) (result, error) {
 		if err != nil {
 			return out, err
 		}
-		for i, value := range []float64{load * float64(time.Second), peak / 1e6} {
-			out.columns[i].figures = append(out.columns[i].figures, figure{fmt.Sprintf("Rings: %d", rings), value})
-		}
+		out.addRow(fmt.Sprintf("Rings: %d", rings), load*float64(time.Second), peak/1e6)
 	}
 	for _, c := range out.columns {
 		tenth, all := c.figures[1], c.figures[2]

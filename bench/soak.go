@@ -51,9 +51,7 @@ func measureSoak(ctx context.Context, l *lab) (result, error) {
 			return out, err
 		}
 		row := fmt.Sprintf("After %d", (stage+1)*perStage)
-		for i, size := range sizes {
-			out.columns[i].figures = append(out.columns[i].figures, figure{row, size})
-		}
+		out.addRow(row, sizes...)
 		fmt.Fprintf(os.Stderr, "%s: heap %.1f MB, %.0f goroutines, database %.1f MB, directory %.1f MB\n", row, sizes[0], sizes[1], sizes[2], sizes[3])
 	}
 	// History fills, and each size swings between compactions, so the halves are compared by their peaks.

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	pb "github.com/ringward/ringward/api/ringward/v1"
+	"github.com/ringward/ringward/internal/pause"
 )
 
 // usage is what a process has taken so far.
@@ -43,9 +44,7 @@ func (p process) loadOver(ctx context.Context, window time.Duration) (float64, e
 		return 0, err
 	}
 	start := time.Now()
-	select {
-	case <-time.After(window):
-	case <-ctx.Done():
+	if !pause.For(ctx, window) {
 		return 0, ctx.Err()
 	}
 	after, err := p.usage()
